@@ -1,0 +1,55 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Config is config.toml.
+type Config struct {
+	// ExpireAfter is how long a request waits for a verdict.
+	ExpireAfter Duration `toml:"expire_after"`
+	// Bell and Notify choose how a new wait is announced.
+	Bell   bool `toml:"bell"`
+	Notify bool `toml:"notify"`
+}
+
+// Parse reads config.toml. Empty text gives the defaults.
+func Parse(text string) (Config, error) {
+	c := Config{ExpireAfter: Duration{12 * time.Hour}, Bell: true, Notify: true}
+	err := DecodeTOML(ConfigFile, text, &c)
+	return c, err
+}
+
+// Duration is a positive length of time, written as "90s", "15m", "12h" or "7d".
+type Duration struct{ time.Duration }
+
+const day = 24 * time.Hour
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	s := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	parsed, err := time.ParseDuration(s)
+	if count, ok := strings.CutSuffix(s, "d"); ok {
+		var days uint64
+		days, err = strconv.ParseUint(count, 10, 16)
+		parsed = time.Duration(days) * day
+	}
+	if err != nil || parsed <= 0 {
+		return fmt.Errorf(`%q is not a length of time such as "90s", "15m", "12h" or "7d"`, text)
+	}
+	d.Duration = parsed
+	return nil
+}
+
+// String writes the duration in the largest unit that is exact.
+func (d Duration) String() string {
+	for i, unit := range []time.Duration{day, time.Hour, time.Minute} {
+		if d.Duration%unit == 0 {
+			return fmt.Sprintf("%d%c", d.Duration/unit, "dhm"[i])
+		}
+	}
+	return d.Duration.String()
+}

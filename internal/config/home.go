@@ -1,0 +1,94 @@
+// Package config finds and reads the user's files.
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// The user's files, by their names in the configuration folder.
+const (
+	RulesFile  = "rules.toml"
+	ConfigFile = "config.toml"
+)
+
+// Home is where one gatehouse keeps everything.
+type Home struct {
+	// Config holds the files that the user edits.
+	Config string
+	// Data holds the store and what belongs with it.
+	Data string
+}
+
+// HomeVariables are the environment variables that move the home.
+var HomeVariables = []string{"GATEHOUSE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}
+
+// FindHome returns the folder that GATEHOUSE_HOME names, or the XDG folders.
+func FindHome() (Home, error) {
+	if dir := os.Getenv("GATEHOUSE_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return HomeIn(dir), err
+	}
+	configDir, err := xdg("XDG_CONFIG_HOME", ".config")
+	if err != nil {
+		return Home{}, err
+	}
+	dataDir, err := xdg("XDG_DATA_HOME", ".local/share")
+	return Home{Config: configDir, Data: dataDir}, err
+}
+
+// HomeIn returns a home with everything in one folder.
+func HomeIn(dir string) Home { return Home{Config: dir, Data: dir} }
+
+func xdg(variable, fallback string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "gatehouse"), nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("find gatehouse's folder: %w; set GATEHOUSE_HOME", err)
+	}
+	return filepath.Join(user, fallback, "gatehouse"), nil
+}
+
+// Store is the SQLite file.
+func (h Home) Store() string { return filepath.Join(h.Data, "gatehouse.db") }
+
+// Key is the file whose secret signs digests and tokens.
+func (h Home) Key() string { return filepath.Join(h.Data, "gatehouse.key") }
+
+// Lock is the file that the one console or server holds.
+func (h Home) Lock() string { return filepath.Join(h.Data, "gatehouse.lock") }
+
+// Held is the folder for payloads that contain a secret.
+func (h Home) Held() string { return filepath.Join(h.Data, "held") }
+
+// MCPSocket is where the console serves MCP.
+func (h Home) MCPSocket() string { return filepath.Join(h.socketDir(), "mcp") }
+
+// ControlSocket is where the holder of the lock says who it is.
+func (h Home) ControlSocket() string { return filepath.Join(h.socketDir(), "ctl") }
+
+// socketDir does not depend on XDG_RUNTIME_DIR or TMPDIR, because hosts start
+// the bridge without them.
+func (h Home) socketDir() string {
+	const longest = 90 // a socket's whole path may be 103 bytes on macOS
+	dir := filepath.Join(h.Data, "run")
+	if len(dir) <= longest {
+		return dir
+	}
+	sum := sha256.Sum256([]byte(dir))
+	return fmt.Sprintf("/tmp/gatehouse-%d-%x", os.Getuid(), sum[:8])
+}
+
+// Create makes the folders, open to this user alone.
+func (h Home) Create() error {
+	for _, dir := range []string{h.Config, h.Data} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return fmt.Errorf("create gatehouse's folder: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,24 @@
+package config
+
+import (
+	"fmt"
+	"os"
+)
+
+// SocketDir makes the folder for the sockets and returns it. Whoever can enter
+// it can call as the local principal or pose as the console, so it must be a
+// real folder that belongs to this user, and is closed to everyone else.
+func (h Home) SocketDir() (string, error) {
+	dir := h.socketDir()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("create the socket folder: %w", err)
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() || !ownedByUser(info) {
+		return "", fmt.Errorf("the socket folder %s is a link or belongs to another user; remove it", dir)
+	}
+	return dir, os.Chmod(dir, 0o700)
+}

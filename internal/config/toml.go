@@ -1,0 +1,69 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the largest file that ReadText accepts.
+const MaxFileSize = 4 << 20
+
+// ReadText returns a file as UTF-8 with LF line ends, whatever byte-order mark
+// and line ends it was saved with.
+func ReadText(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > MaxFileSize {
+		return "", fmt.Errorf("%s is over the file size limit of 4 MiB", path)
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+}
+
+// LineError is a fault at one line of a user's file.
+type LineError struct {
+	File  string
+	Line  int
+	Cause string
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("%s line %d: %s", e.File, e.Line, e.Cause) }
+
+// goType matches the part of a decoder's message that speaks of Go.
+var goType = regexp.MustCompile(`^cannot (?:decode|store) (?:TOML |an? )?(.+?) (?:into|in) .*`)
+
+// DecodeTOML fills v from text. An unknown key is an error.
+func DecodeTOML(file, text string, v any) error {
+	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(v)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		key := unknown.Errors[0].Key()
+		return &LineError{file, line, fmt.Sprintf("unknown key %q", key[len(key)-1])}
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		cause := strings.TrimPrefix(bad.Error(), "toml: ")
+		if key, wrong := bad.Key(), goType.FindStringSubmatch(cause); wrong != nil && len(key) > 0 {
+			cause = fmt.Sprintf("%q does not take this kind of value (%s)", key[len(key)-1], wrong[1])
+		}
+		return &LineError{file, line, cause}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}

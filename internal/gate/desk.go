@@ -1,0 +1,146 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/runs"
+)
+
+// Desk is the only way for a person to decide. It is handed to the console alone.
+type Desk struct {
+	gate     *Gate
+	reviewer string
+}
+
+// Seen names exactly what the person was shown.
+type Seen struct {
+	Thread   ThreadID
+	Revision int
+	Digest   Digest
+}
+
+// Seen returns what a person who is shown r has seen.
+func (r Request) Seen() Seen { return Seen{r.Thread, r.Revision, r.Digest} }
+
+// ErrRevised refuses an action on a revision that has been replaced.
+var ErrRevised = errors.New("the agent has revised this request: read it again")
+
+// Change is a reviewer's request for a revision.
+type Change struct {
+	Revision  int             `json:"revision"`
+	Message   string          `json:"message"`
+	Suggested payload.Payload `json:"suggested_payload,omitzero"`
+	// Held names the unmasked suggestion, if masking changed it.
+	Held Digest `json:"held,omitempty"`
+}
+
+// Approve lets the agent do what was seen.
+func (d *Desk) Approve(ctx context.Context, seen Seen) error {
+	return d.decide(ctx, seen, Approved, "")
+}
+
+// Deny refuses for good. The agent reads the note.
+func (d *Desk) Deny(ctx context.Context, seen Seen, note string) error {
+	return d.decide(ctx, seen, Rejected, strings.TrimSpace(note))
+}
+
+func (d *Desk) decide(ctx context.Context, seen Seen, status Status, note string) error {
+	return d.act(ctx, seen, func(tx *journal.Tx, r Request) error {
+		_, err := d.gate.settle(tx, r, verdict{status, d.reviewer, note})
+		return err
+	})
+}
+
+// RequestChanges sends the request back with a note. It stays open.
+func (d *Desk) RequestChanges(ctx context.Context, seen Seen, note string) error {
+	if note = strings.TrimSpace(note); note == "" {
+		return errors.New("say what should change")
+	}
+	return d.act(ctx, seen, func(tx *journal.Tx, r Request) error {
+		r.suggestion = ""
+		return d.sendBack(tx, r, Change{Message: note})
+	})
+}
+
+// Suggest sends the request back with an edit of its payload as shown. This is
+// not an approval, because an agent that sees one runs its own payload. The next
+// revision is approved at once if it has the same tool and exactly this payload.
+func (d *Desk) Suggest(ctx context.Context, seen Seen, edited payload.Payload) error {
+	g := d.gate
+	return d.act(ctx, seen, func(tx *journal.Tx, r Request) error {
+		rev, err := loadRevision(ctx, tx, r.Thread, r.Revision)
+		if err != nil {
+			return err
+		}
+		original, err := g.held.original(r.Thread, rev.Held, rev.Payload)
+		if err != nil {
+			return err
+		}
+		change := Change{Message: "The reviewer edited the payload."}
+		if change.Suggested, err = unmask(edited, rev.Payload, original); err != nil {
+			return err
+		}
+		digest := g.key.payloadDigest(change.Suggested)
+		hasSecret, err := g.hasSecret(change.Suggested)
+		if hasSecret {
+			change.Held = digest
+			err = g.held.put(r.Thread, digest, change.Suggested)
+		}
+		if err != nil {
+			return err
+		}
+		r.suggestion = g.key.suggestionDigest(rev.Tool, digest)
+		return d.sendBack(tx, r, change)
+	})
+}
+
+func (d *Desk) sendBack(tx *journal.Tx, r Request, change Change) (err error) {
+	change.Revision, r.Message = r.Revision, tx.Mask(change.Message)
+	record := r.record(KindSentBack, d.reviewer, change)
+	record.Summary = change.Message
+	if r.changeSeq, err = tx.Append(record); err != nil {
+		return err
+	}
+	err = tx.Exec("UPDATE requests SET message = ?, change_seq = ?, suggestion = ? WHERE id = ?", r.Message, r.changeSeq, r.suggestion, r.Thread)
+	if err != nil {
+		return err
+	}
+	d.gate.publish(tx, r)
+	return runs.SendBack(tx, string(r.Thread))
+}
+
+// Escalate pins the request, which stays open.
+func (d *Desk) Escalate(ctx context.Context, seen Seen) error {
+	return d.act(ctx, seen, func(tx *journal.Tx, r Request) error {
+		r.Escalated = true
+		if err := tx.Exec("UPDATE requests SET escalated = 1 WHERE id = ?", r.Thread); err != nil {
+			return err
+		}
+		if _, err := tx.Append(r.record(KindEscalated, d.reviewer, binding{Revision: r.Revision, Digest: r.Digest})); err != nil {
+			return err
+		}
+		d.gate.publish(tx, r)
+		return runs.Pin(tx, string(r.Thread))
+	})
+}
+
+// act runs f only if the request is open and still is what was seen.
+func (d *Desk) act(ctx context.Context, seen Seen, f func(*journal.Tx, Request) error) error {
+	return d.gate.journal.Write(func(tx *journal.Tx) error {
+		r, err := load(ctx, tx, seen.Thread)
+		if err != nil {
+			return err
+		}
+		if err := r.checkOpen(tx.Now); err != nil {
+			return err
+		}
+		if r.Seen() != seen {
+			return ErrRevised
+		}
+		return f(tx, r)
+	})
+}

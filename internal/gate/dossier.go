@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/runs"
+)
+
+// Dossier is all that a person needs in order to decide a request.
+type Dossier struct {
+	Request Request
+	Run     runs.Run
+	Current Revision
+	// Previous is the revision before, and is zero for the first.
+	Previous Revision
+	// Change is what the reviewer has asked for, while no revision has come.
+	Change Change
+	// Answers is the reviewer's note that the current revision responds to.
+	Answers string
+	// Repeats is the earlier thread that asked the same, or zero.
+	Repeats Request
+	// Before is what the run did just before it asked, oldest first.
+	Before []journal.Entry
+}
+
+// Read gathers the dossier of a request.
+func Read(ctx context.Context, j *journal.Reader, id ThreadID) (d Dossier, err error) {
+	if d.Request, err = load(ctx, j, id); err != nil {
+		return d, err
+	}
+	r := d.Request
+	if d.Run, _, err = runs.Get(ctx, j, r.Run); err != nil {
+		return d, err
+	}
+	if d.Current, err = loadRevision(ctx, j, id, r.Revision); err != nil {
+		return d, err
+	}
+	if r.Revision > 1 {
+		if d.Previous, err = loadRevision(ctx, j, id, r.Revision-1); err != nil {
+			return d, err
+		}
+		between := journal.Filter{Thread: string(id), After: d.Previous.Seq, Before: d.Current.Seq}
+		for e, err := range j.Scan(ctx, between) {
+			if err != nil {
+				return d, err
+			}
+			if e.Kind == KindSentBack {
+				d.Answers = e.Summary
+			}
+		}
+	}
+	if r.ChangesRequested() {
+		if d.Change, err = loadChange(ctx, j, r); err != nil {
+			return d, err
+		}
+	}
+	if d.Current.RepeatOf != "" {
+		if d.Repeats, err = load(ctx, j, d.Current.RepeatOf); err != nil {
+			return d, err
+		}
+	}
+	d.Before, err = before(ctx, j, r, d.Current.Seq)
+	return d, err
+}
+
+func before(ctx context.Context, j *journal.Reader, r Request, seq int64) ([]journal.Entry, error) {
+	const want, lookBack = 5, 20
+	recent, err := j.Newest(ctx, journal.Filter{Run: string(r.Run), Before: seq}, lookBack)
+	var entries []journal.Entry
+	for i, e := range recent {
+		// A request that the next entry settles would say the same twice.
+		settledNext := e.Kind == KindOpened && i+1 < len(recent) && recent[i+1].Thread == e.Thread
+		if e.Thread != string(r.Thread) && e.Kind != runs.KindStarted && !settledNext {
+			entries = append(entries, e)
+		}
+	}
+	return entries[max(0, len(entries)-want):], err
+}
+
+func loadChange(ctx context.Context, q journal.Querier, r Request) (change Change, err error) {
+	entry, err := journal.Get(ctx, q, r.changeSeq)
+	if err != nil {
+		return change, err
+	}
+	err = entry.Decode(&change)
+	return change, err
+}

@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/gatehouse/gatehouse/internal/caller"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
+	"github.com/gatehouse/gatehouse/internal/runs"
+)
+
+// Submit puts a proposal to the rules and, if they do not decide it, to a person.
+// The same proposal again joins the first thread for as long as that is open or
+// its verdict has reached no caller, so a retry is always safe.
+func (g *Gate) Submit(ctx context.Context, c caller.Caller, p Proposal) (r Request, err error) {
+	o, err := g.prepare(c, p)
+	if err != nil {
+		return Request{}, err
+	}
+	err = g.journal.Write(func(tx *journal.Tx) error {
+		earlier, found, err := journal.First[Request](ctx, tx,
+			"SELECT "+requestColumns+" FROM requests WHERE digest = ? ORDER BY opened_at DESC LIMIT 1", o.digest)
+		if err != nil {
+			return err
+		}
+		if found && g.joinable(earlier, tx.Now) {
+			r = earlier
+			return nil
+		}
+		r, err = g.open(ctx, tx, o, earlier.Thread)
+		return err
+	})
+	if err != nil {
+		return Request{}, err
+	}
+	return r, nil
+}
+
+func (g *Gate) joinable(r Request, now journal.Time) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return now.Before(r.ExpiresAt.Time) && r.DeliveredAt.IsZero() && r.SpentAt.IsZero() && g.handing[r.Thread] == 0
+}
+
+func (g *Gate) open(ctx context.Context, tx *journal.Tx, o offer, repeatOf ThreadID) (Request, error) {
+	run, err := runs.Touch(ctx, tx, o.caller, runs.Task{ID: o.Task, Label: o.TaskLabel}, runs.Running)
+	if err != nil {
+		return Request{}, err
+	}
+	id, err := tx.NewID(ctx, "THR", "SELECT 1 FROM requests WHERE id = ?")
+	if err != nil {
+		return Request{}, err
+	}
+	r := Request{
+		Thread: ThreadID(id), Run: run, Principal: o.caller.Principal, Task: tx.Mask(o.Task), Status: Pending,
+		RepeatOf: repeatOf, OpenedAt: tx.Now, ExpiresAt: journal.Time{Time: tx.Now.Add(o.terms.ExpireAfter)},
+	}
+	r.adopt(tx, o, FirstRevisionID)
+	err = tx.Exec("INSERT INTO requests ("+requestColumns+") VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, '', 0, '', '', ?, ?, ?, 0, 0, 0)",
+		r.Thread, r.Run, r.Principal, r.Task, r.Status, r.Revision, r.RevisionID, r.Digest, r.payloadDigest, r.Title,
+		r.RepeatOf, r.OpenedAt, r.ExpiresAt)
+	if err != nil {
+		return Request{}, err
+	}
+	ruling, err := judge(ctx, tx, o)
+	if err != nil {
+		return Request{}, err
+	}
+	if err := g.recordRevision(tx, KindOpened, r, o, ruling); err != nil {
+		return Request{}, err
+	}
+	if ruling.Verdict == policy.Allow || ruling.Verdict == policy.Deny {
+		return g.conclude(tx, r, byRule(ruling))
+	}
+	if o.terms.ExpireAfter <= lookEvery {
+		tx.OnCommit(g.lookSoon)
+	}
+	return r, runs.OpenWait(ctx, tx, runs.Wait{
+		ID: id, Kind: runs.ForRequest, Run: run, Principal: r.Principal, Project: o.caller.Project,
+		Title: r.Title, Risk: ruling.Risk, ExpiresAt: r.ExpiresAt,
+	})
+}

@@ -1,0 +1,105 @@
+// Package journal is gatehouse's store: one SQLite file that holds each
+// service's tables and an append-only, hash-chained record of every change.
+//
+// A change and its entry commit in one transaction, and nobody is told before
+// that is on disk. Any number of processes may write. Subscribers hear of
+// writes made by their own process, and read every process's entries in order.
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+
+	"github.com/gatehouse/gatehouse/internal/redact"
+)
+
+// Options says how to open a journal.
+type Options struct {
+	// Masker is applied to every entry before it is hashed, stored or indexed.
+	Masker redact.Masker
+	// Lock is the process lock, held or not. An upgrade of the store needs it.
+	Lock *flock.Flock
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+}
+
+// Journal is an open store.
+type Journal struct {
+	*Reader
+	writer *writer
+	masker redact.Masker
+	now    func() time.Time
+
+	mu   sync.Mutex
+	subs map[*Subscription]struct{}
+}
+
+// Open opens the store at path, creating or upgrading it if need be.
+func Open(ctx context.Context, path string, o Options) (*Journal, error) {
+	// fdatasync is as durable as fsync and skips the file's timestamps. It is
+	// not offered on macOS, where the fullfsync pragma applies instead.
+	_, _ = sqlite.Fdatasync(true)
+	if err := migrate(ctx, path, o.Lock, migrations()); err != nil {
+		return nil, fmt.Errorf("open store %s: %w", path, err)
+	}
+	reader, err := OpenReader(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	j := &Journal{Reader: reader, masker: o.Masker, now: o.Now, subs: map[*Subscription]struct{}{}}
+	if j.now == nil {
+		j.now = time.Now
+	}
+	if j.writer, err = openWriter(ctx, path, j); err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", path, err), reader.Close())
+	}
+	return j, nil
+}
+
+// OpenReader opens an existing store and changes nothing in it.
+func OpenReader(ctx context.Context, path string) (*Reader, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no store at %s yet: run `gatehouse` once, or set GATEHOUSE_HOME", path)
+	}
+	db := connect(path, "query_only(1)", "cache_size(-1000)")
+	db.SetMaxOpenConns(4)
+	db.SetMaxIdleConns(4)
+	have, err := formatVersion(ctx, db)
+	if err == nil {
+		err = checkVersion(have, migrations())
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", path, err), db.Close())
+	}
+	return &Reader{db: db, statements: statements{prepare: db.PrepareContext}}, nil
+}
+
+// Close waits for writes in progress and closes the store.
+func (j *Journal) Close() error { return errors.Join(j.Reader.Close(), j.writer.close()) }
+
+// Now is the time on the journal's clock, as precise as the store keeps it.
+func (j *Journal) Now() time.Time { return time.UnixMicro(j.now().UnixMicro()) }
+
+// Mask hides known secrets. Services apply it to text for their own tables.
+func (j *Journal) Mask(text string) string { return j.masker.Mask(text) }
+
+func connect(path string, pragmas ...string) *sql.DB {
+	query := url.Values{"_pragma": append([]string{"busy_timeout(30000)"}, pragmas...)}
+	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query.Encode()}
+	db, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		panic(err) // only an unregistered driver fails here
+	}
+	return db
+}

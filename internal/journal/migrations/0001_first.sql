@@ -1,0 +1,135 @@
+-- +goose Up
+
+-- Times are microseconds since 1970, UTC.
+
+-- journal
+CREATE TABLE journal (
+    seq         INTEGER PRIMARY KEY,
+    version     INTEGER NOT NULL,
+    at          INTEGER NOT NULL,
+    kind        TEXT NOT NULL,
+    actor       TEXT NOT NULL,
+    run_id      TEXT NOT NULL,
+    thread_id   TEXT NOT NULL,
+    body_digest BLOB NOT NULL,
+    hash        BLOB NOT NULL,
+    summary     TEXT NOT NULL,
+    data        TEXT NOT NULL
+) STRICT;
+CREATE INDEX journal_by_run ON journal (run_id, seq) WHERE run_id <> '';
+CREATE INDEX journal_by_thread ON journal (thread_id, seq) WHERE thread_id <> '';
+
+-- The entry that the stored chain follows. Sequence 0 is the beginning.
+CREATE TABLE journal_checkpoint (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    seq  INTEGER NOT NULL,
+    hash BLOB NOT NULL
+) STRICT;
+INSERT INTO journal_checkpoint VALUES (1, 0, zeroblob(32));
+
+-- The search index is derived from the journal and may lag behind it.
+CREATE VIRTUAL TABLE journal_words USING fts5 (words, content = '', contentless_delete = 1);
+CREATE TABLE journal_indexed (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    seq  INTEGER NOT NULL
+) STRICT;
+INSERT INTO journal_indexed VALUES (1, 0);
+
+-- runs
+CREATE TABLE runs (
+    id         TEXT PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    principal  TEXT NOT NULL,
+    project    TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    agent      TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    started_at INTEGER NOT NULL,
+    active_at  INTEGER NOT NULL,
+    UNIQUE (principal, project, kind, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX runs_by_activity ON runs (active_at);
+
+CREATE TABLE waits (
+    id         TEXT PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    run_id     TEXT NOT NULL,
+    principal  TEXT NOT NULL,
+    project    TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    risk       TEXT NOT NULL,
+    revision   INTEGER NOT NULL,
+    pinned     INTEGER NOT NULL,
+    sent_back  INTEGER NOT NULL,
+    opened_at  INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX waits_by_run ON waits (run_id);
+
+CREATE TABLE wait_counts (
+    principal TEXT PRIMARY KEY,
+    open      INTEGER NOT NULL CHECK (open >= 0)
+) STRICT, WITHOUT ROWID;
+
+-- gate
+CREATE TABLE requests (
+    id             TEXT PRIMARY KEY,
+    run_id         TEXT NOT NULL,
+    principal      TEXT NOT NULL,
+    task           TEXT NOT NULL,
+    status         TEXT NOT NULL,
+    escalated      INTEGER NOT NULL,
+    revision       INTEGER NOT NULL CHECK (revision >= 1),
+    revision_id    TEXT NOT NULL,
+    digest         TEXT NOT NULL,
+    payload_digest TEXT NOT NULL,
+    title          TEXT NOT NULL,
+    message        TEXT NOT NULL,
+    change_seq     INTEGER NOT NULL, -- the journal entry that asks for changes, or 0
+    suggestion     TEXT NOT NULL,    -- digest of the tool and payload that a reviewer offered
+    decided_by     TEXT NOT NULL,
+    repeat_of      TEXT NOT NULL,
+    opened_at      INTEGER NOT NULL,
+    expires_at     INTEGER NOT NULL,
+    decided_at     INTEGER NOT NULL,
+    delivered_at   INTEGER NOT NULL,
+    spent_at       INTEGER NOT NULL,
+    CHECK ((status = 'pending_review') = (decided_at = 0)),
+    CHECK (spent_at = 0 OR status IN ('allow', 'approved'))
+) STRICT, WITHOUT ROWID;
+CREATE INDEX requests_by_run ON requests (run_id, opened_at);
+CREATE INDEX requests_by_digest ON requests (digest, opened_at);
+
+-- A revision's content is its journal entry, so what is shown is what is chained.
+CREATE TABLE revisions (
+    thread_id   TEXT NOT NULL,
+    number      INTEGER NOT NULL,
+    revision_id TEXT NOT NULL,
+    digest      TEXT NOT NULL,
+    seq         INTEGER NOT NULL,
+    PRIMARY KEY (thread_id, number),
+    UNIQUE (thread_id, revision_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE rule_hits (
+    rule    TEXT PRIMARY KEY,
+    hits    INTEGER NOT NULL,
+    last_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- One row for each time that a rule with a limit allowed something.
+CREATE TABLE rule_allows (
+    rule TEXT NOT NULL,
+    at   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX rule_allows_by_rule ON rule_allows (rule, at);
+
+-- settings
+CREATE TABLE settings (
+    file      TEXT PRIMARY KEY,
+    accepted  TEXT NOT NULL,
+    proposed  TEXT NOT NULL, -- the last text on disk that could be read
+    change_id TEXT NOT NULL, -- the open wait for the difference, or ''
+    fault     TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,107 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/visible"
+)
+
+// SummaryLength is the most characters that a summary or title keeps.
+const SummaryLength = 200
+
+// Tx is one all-or-nothing change. It is valid only inside Write's function.
+type Tx struct {
+	// Now is the moment of the change.
+	Now Time
+
+	w        *writer
+	head     Head
+	onCommit []func()
+}
+
+// Record is an entry before it is masked, numbered and hashed.
+type Record struct {
+	Kind        Kind
+	Actor       string
+	Run, Thread string
+	Summary     string
+	// Data is marshalled as a JSON object. It may be nil.
+	Data any
+}
+
+// Append adds an entry to the chain and returns its sequence number.
+func (tx *Tx) Append(r Record) (int64, error) {
+	data, err := tx.w.journal.encode(r.Data)
+	if err != nil {
+		return 0, fmt.Errorf("record %s: %w", r.Kind, err)
+	}
+	e := Entry{
+		Seq: tx.head.Seq + 1, Version: headerVersion, At: tx.Now, Kind: r.Kind,
+		Actor: tx.Title(r.Actor), Run: r.Run, Thread: r.Thread, Summary: tx.Title(r.Summary), Data: data,
+	}
+	e.BodyDigest = tx.w.hasher.body(&e)
+	e.Hash = tx.w.hasher.link(tx.head.Hash, &e)
+	err = tx.Exec("INSERT INTO journal ("+fullColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		e.Seq, e.Version, e.At, string(e.Kind), e.Actor, e.Run, e.Thread, e.BodyDigest[:], e.Hash[:], e.Summary, e.Data)
+	if err != nil {
+		return 0, err
+	}
+	tx.head = Head{e.Seq, e.Hash}
+	return e.Seq, nil
+}
+
+// Title masks text and then cuts it to SummaryLength. In the other order, the
+// cut could leave part of a secret.
+func (tx *Tx) Title(text string) string { return visible.Cut(tx.Mask(text), SummaryLength) }
+
+// Mask hides known secrets.
+func (tx *Tx) Mask(text string) string { return tx.w.journal.Mask(text) }
+
+// Exec runs a statement that changes a service's own tables.
+func (tx *Tx) Exec(query string, args ...any) error {
+	if _, err := tx.w.statements.exec(query, args...); err != nil {
+		return fmt.Errorf("write to the store: %w", err)
+	}
+	return nil
+}
+
+// Query implements Querier.
+func (tx *Tx) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return tx.w.statements.query(ctx, query, args)
+}
+
+// NewID returns a random id such as THR-4F2A9C1B for which the query taken
+// finds no row.
+func (tx *Tx) NewID(ctx context.Context, prefix, taken string) (string, error) {
+	for {
+		var random [4]byte
+		rand.Read(random[:])
+		id := fmt.Sprintf("%s-%X", prefix, random)
+		if found, err := Value[bool](ctx, tx, taken, id); !found {
+			return id, err
+		}
+	}
+}
+
+// OnCommit runs f once the change is on disk, and never if it fails. Functions
+// run in the order of their commits and must not block or write.
+func (tx *Tx) OnCommit(f func()) { tx.onCommit = append(tx.onCommit, f) }
+
+// encode masks each string after JSON decoding, so that no escape hides a secret.
+func (j *Journal) encode(data any) (string, error) {
+	if data == nil {
+		return "{}", nil
+	}
+	doc, err := json.Marshal(data, jsontext.AllowInvalidUTF8(true))
+	if err == nil {
+		doc, err = payload.MapStrings(doc, j.Mask)
+	}
+	return string(visible.JSON(doc)), err
+}

@@ -1,0 +1,141 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+)
+
+type ruleSpec struct {
+	Name   string          `toml:"name"`
+	Tool   string          `toml:"tool"`
+	When   []conditionSpec `toml:"when"`
+	Then   string          `toml:"then"`
+	Reason string          `toml:"reason"`
+	Dir    *string         `toml:"dir"`
+	Agent  *string         `toml:"agent"`
+	Risk   string          `toml:"risk"`
+	Until  any             `toml:"until"`
+	Limit  *Limit          `toml:"limit"`
+}
+
+// Parse reads rules.toml. A fault is a *config.LineError, and yields no rules.
+func Parse(text string) (Rules, error) {
+	var file struct {
+		Rules []ruleSpec `toml:"rule"`
+	}
+	if err := config.DecodeTOML(config.RulesFile, text, &file); err != nil {
+		return nil, err
+	}
+	lines := config.TableLines(text, "rule")
+	rules := make(Rules, 0, len(file.Rules))
+	named := map[string]int{}
+	for i, spec := range file.Rules {
+		rule, key, err := spec.compile()
+		if first, taken := named[rule.Name]; taken && err == nil {
+			key, err = "name", fmt.Errorf("the rule on line %d is also named %q", first, rule.Name)
+		}
+		if err != nil {
+			return nil, &config.LineError{File: config.RulesFile, Line: lines.Of(i, key), Cause: err.Error()}
+		}
+		rule.Line = lines.Of(i, "")
+		named[rule.Name] = rule.Line
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+// compile returns the rule, or the key at fault and why.
+func (s ruleSpec) compile() (r Rule, key string, err error) {
+	r = Rule{Reason: s.Reason}
+	if r.Tool, err = pattern("tool", s.Tool); err != nil {
+		return r, "tool", err
+	}
+	r.Then = Verdict(slices.Index(verdictNames, strings.ToLower(strings.TrimSpace(s.Then))))
+	if r.Then <= None {
+		return r, "then", fmt.Errorf(`then must be "allow", "ask" or "deny", not %q`, s.Then)
+	}
+	for _, spec := range s.When {
+		c, err := spec.compile()
+		if err != nil {
+			return r, "when", err
+		}
+		r.When = append(r.When, c)
+	}
+	if s.Agent != nil {
+		if r.Agent, err = pattern("agent", *s.Agent); err != nil {
+			return r, "agent", err
+		}
+	}
+	if s.Dir != nil {
+		if r.Dir, err = folder(*s.Dir); err != nil {
+			return r, "dir", err
+		}
+	}
+	if r.Risk, err = ParseRisk(s.Risk); err != nil {
+		return r, "risk", fmt.Errorf("risk %w", err)
+	}
+	if r.Until, err = moment(s.Until); err != nil {
+		return r, "until", err
+	}
+	if s.Limit != nil {
+		if r.Limit = *s.Limit; r.Limit.Count < 1 || r.Limit.Per.Duration <= 0 {
+			return r, "limit", errors.New(`limit needs a count of 1 or more and a period, as in { count = 20, per = "1h" }`)
+		}
+	}
+	r.Name = cmp.Or(strings.TrimSpace(s.Name), r.Then.String()+" "+r.Matches())
+	return r, "", nil
+}
+
+func pattern(key, text string) (string, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return "", fmt.Errorf(`the rule's %s is missing or empty: give a name, or "*" for any`, key)
+	}
+	if _, err := path.Match(flatten(text), ""); err != nil {
+		return "", fmt.Errorf("%s %q is not a valid pattern", key, text)
+	}
+	return text, nil
+}
+
+// folder resolves links, as the bridge does for the caller's own folder.
+func folder(dir string) (string, error) {
+	if dir == "~" || strings.HasPrefix(dir, "~/") {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		dir = home + dir[1:]
+	}
+	if !filepath.IsAbs(dir) {
+		return "", fmt.Errorf("dir %q must start with / or ~/", dir)
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved, nil
+	}
+	return filepath.Clean(dir), nil
+}
+
+// moment reads until. A bare date lasts through that day.
+func moment(v any) (time.Time, error) {
+	switch v := v.(type) {
+	case nil:
+		return time.Time{}, nil
+	case time.Time:
+		return v, nil
+	case toml.LocalDateTime:
+		return v.AsTime(time.Local), nil
+	case toml.LocalDate:
+		return v.AsTime(time.Local).AddDate(0, 0, 1), nil
+	}
+	return time.Time{}, errors.New("until must be a date or a time, without quotes, such as 2027-03-01 or 2027-03-01T18:00:00")
+}

@@ -1,0 +1,88 @@
+// Package redact finds known secrets in text and puts a mask that names the
+// variable in their place.
+package redact
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Secret is a value to keep out of everything stored or shown.
+type Secret struct{ Name, Value string }
+
+// MinLength is the shortest value that is masked.
+const MinLength = 8
+
+// TokenPrefix starts every approval token. Tokens are masked by their shape.
+const TokenPrefix = "gate_"
+
+const maskPrefix = "[secret:"
+
+var (
+	token      = regexp.MustCompile(`(` + TokenPrefix + `[0-9A-F]{8}_)[a-z2-7]{32}`)
+	secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?)($|_)`)
+	plainName  = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|URL|ID|NAME|TYPE|BINDINGS?)$`)
+	plainValue = regexp.MustCompile(`^([a-z]{0,15}|[A-Z]{0,15}|[0-9]{0,15}|(~|\.\.?)/.*|(/[a-z][\w.-]*){2,})$`)
+	notSyntax  = regexp.MustCompile("[^\\s;|&<>()$`'\"]+")
+)
+
+// Masker masks a fixed set of secrets, and approval tokens. The zero value
+// masks tokens only.
+type Masker struct{ known *strings.Replacer }
+
+// New returns a Masker for those secrets that look like credentials. A plain
+// word, a short number or a path would hide ordinary text from the reviewer.
+// For the same reason spaces and shell syntax inside a value stay visible.
+func New(secrets []Secret) Masker {
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool {
+		return len(s.Value) < MinLength || plainValue.MatchString(s.Value)
+	})
+	if len(secrets) == 0 {
+		return Masker{}
+	}
+	// Longest first: one secret may begin with another.
+	slices.SortFunc(secrets, func(a, b Secret) int {
+		return cmp.Or(len(b.Value)-len(a.Value), strings.Compare(a.Name, b.Name))
+	})
+	var pairs []string
+	for _, s := range secrets {
+		pairs = append(pairs, s.Value, notSyntax.ReplaceAllLiteralString(s.Value, maskPrefix+s.Name+"]"))
+	}
+	return Masker{strings.NewReplacer(pairs...)}
+}
+
+// Mask returns text with every secret replaced.
+func (m Masker) Mask(text string) string {
+	if m.known != nil {
+		text = m.known.Replace(text)
+	}
+	if strings.Contains(text, TokenPrefix) {
+		text = token.ReplaceAllString(text, "${1}"+maskPrefix+"approval_token]")
+	}
+	return text
+}
+
+// HasMask reports whether text holds something that reads as a mask.
+func HasMask(text string) bool { return strings.Contains(text, maskPrefix) }
+
+// FromEnviron picks the secrets out of an environment: variables named like a
+// credential, and the password of any URL.
+func FromEnviron(environ []string) []Secret {
+	var secrets []Secret
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if secretName.MatchString(name) && !plainName.MatchString(name) {
+			secrets = append(secrets, Secret{name, value})
+		}
+		if u, err := url.Parse(value); err == nil {
+			if password, ok := u.User.Password(); ok {
+				_, escaped, _ := strings.Cut(u.User.String(), ":")
+				secrets = append(secrets, Secret{name, password}, Secret{name, escaped})
+			}
+		}
+	}
+	return secrets
+}

@@ -1,0 +1,110 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/caller"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/payload"
+)
+
+// The entries that this package writes.
+const (
+	KindStarted journal.Kind = "run.started"
+	KindEvent   journal.Kind = "run.event"
+)
+
+// MaxName is the most bytes in an id or a name that a caller chooses.
+const MaxName = 512
+
+// CheckName returns an error that names the field if value cannot be an id.
+func CheckName(field, value string) error {
+	switch {
+	case strings.TrimSpace(value) == "":
+		return fmt.Errorf("%s is required", field)
+	case len(value) > MaxName:
+		return fmt.Errorf("%s is %d bytes long; the limit for a name is %d", field, len(value), MaxName)
+	}
+	return nil
+}
+
+// Task is a run that an agent drives itself and names by a task id.
+type Task struct{ ID, Label string }
+
+const kindTask = "task"
+
+// Event is something that an agent reports about its task.
+type Event struct {
+	Type    string          `json:"event_type"`
+	Summary string          `json:"event_summary,omitempty"`
+	Payload payload.Payload `json:"payload,omitzero"`
+}
+
+// Log adds an event to a task's timeline, starting the run if it is new. The
+// types task.completed, task.failed and task.cancelled end the run.
+func Log(ctx context.Context, j *journal.Journal, c caller.Caller, task Task, e Event) (id ID, seq int64, err error) {
+	if err := cmp.Or(CheckName("task_id", task.ID), CheckName("event_type", e.Type)); err != nil {
+		return "", 0, err
+	}
+	err = j.Write(func(tx *journal.Tx) error {
+		if id, err = Touch(ctx, tx, c, task, stateAfter(e.Type)); err != nil {
+			return err
+		}
+		summary := e.Type
+		if e.Summary != "" {
+			summary += ": " + e.Summary
+		}
+		seq, err = tx.Append(journal.Record{Kind: KindEvent, Actor: c.Name(), Run: string(id), Summary: summary, Data: e})
+		return err
+	})
+	return id, seq, err
+}
+
+func stateAfter(eventType string) State {
+	switch strings.ReplaceAll(strings.ToLower(eventType), "_", ".") {
+	case "task.completed":
+		return Completed
+	case "task.failed":
+		return Failed
+	case "task.cancelled":
+		return Cancelled
+	}
+	return Running
+}
+
+// FindTask returns the caller's run for a task id, or "" if it has none.
+func FindTask(ctx context.Context, s journal.View, c caller.Caller, taskID string) (ID, error) {
+	return journal.Value[ID](ctx, s, "SELECT id FROM runs WHERE principal = ? AND project = ? AND kind = ? AND name = ?",
+		c.Principal, s.Mask(c.Project), kindTask, s.Mask(taskID))
+}
+
+// Touch records that a task is active and in a state, starting its run if it is new.
+func Touch(ctx context.Context, tx *journal.Tx, c caller.Caller, task Task, state State) (ID, error) {
+	id, err := FindTask(ctx, tx, c, task.ID)
+	if err != nil {
+		return "", err
+	}
+	if id != "" {
+		return id, tx.Exec("UPDATE runs SET active_at = ?, state = ?, title = coalesce(nullif(?, ''), title) WHERE id = ?",
+			tx.Now, state, tx.Title(task.Label), id)
+	}
+	fresh, err := tx.NewID(ctx, "RUN", "SELECT 1 FROM runs WHERE id = ?")
+	if err != nil {
+		return "", err
+	}
+	title := tx.Title(cmp.Or(task.Label, task.ID))
+	err = tx.Exec(`INSERT INTO runs (id, kind, principal, project, name, title, agent, state, started_at, active_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		fresh, kindTask, c.Principal, tx.Mask(c.Project), tx.Mask(task.ID), title, tx.Title(c.Agent), state, tx.Now, tx.Now)
+	if err != nil {
+		return "", err
+	}
+	_, err = tx.Append(journal.Record{Kind: KindStarted, Actor: c.Name(), Run: fresh, Summary: title, Data: struct {
+		Task    string `json:"task_id"`
+		Project string `json:"project,omitempty"`
+	}{task.ID, c.Project}})
+	return ID(fresh), err
+}

@@ -1,0 +1,105 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/caller"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
+)
+
+// MaxWaits is how many waits one principal may have open.
+const MaxWaits = 10_000
+
+// WaitKind says which service owns a wait and can settle it.
+type WaitKind string
+
+// The kinds of wait.
+const (
+	ForRequest  WaitKind = "request"
+	ForSettings WaitKind = "settings"
+)
+
+// Wait is something that only a person can settle. The Inbox is the list of them.
+type Wait struct {
+	// ID is also the thread of the wait's journal entries.
+	ID        string
+	Kind      WaitKind
+	Run       ID
+	Principal caller.Principal
+	Project   string
+	Title     string
+	Risk      policy.Risk
+	// Revision counts from 1, and grows whenever what is asked changes.
+	Revision int
+	// Pinned is set by an escalation. SentBack is set while the agent owes a revision.
+	Pinned, SentBack bool
+	// ExpiresAt is zero for a wait that does not expire.
+	OpenedAt, ExpiresAt journal.Time
+}
+
+const waitColumns = "id, kind, run_id, principal, project, title, risk, revision, pinned, sent_back, opened_at, expires_at"
+
+// Columns implements journal.Row.
+func (w *Wait) Columns() []any {
+	return []any{&w.ID, &w.Kind, &w.Run, &w.Principal, &w.Project, &w.Title, &w.Risk, &w.Revision,
+		&w.Pinned, &w.SentBack, &w.OpenedAt, &w.ExpiresAt}
+}
+
+// OpenWait adds a wait, unless its principal has MaxWaits already.
+func OpenWait(ctx context.Context, tx *journal.Tx, w Wait) error {
+	open, err := journal.Value[int](ctx, tx, "SELECT open FROM wait_counts WHERE principal = ?", w.Principal)
+	if err != nil {
+		return err
+	}
+	if open >= MaxWaits {
+		return fmt.Errorf("the limit of %d open waits per principal is reached: some must be decided or expire first", MaxWaits)
+	}
+	err = tx.Exec("INSERT INTO wait_counts VALUES (?, 1) ON CONFLICT (principal) DO UPDATE SET open = wait_counts.open + 1", w.Principal)
+	if err != nil {
+		return err
+	}
+	return tx.Exec("INSERT INTO waits ("+waitColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)",
+		w.ID, w.Kind, w.Run, w.Principal, tx.Mask(w.Project), tx.Title(w.Title), w.Risk, tx.Now, w.ExpiresAt)
+}
+
+// ReviseWait records that a wait now asks for something else.
+func ReviseWait(tx *journal.Tx, id, title string, risk policy.Risk) error {
+	return tx.Exec("UPDATE waits SET title = ?, risk = ?, revision = revision + 1, sent_back = 0 WHERE id = ?", tx.Title(title), risk, id)
+}
+
+// SendBack marks a wait as being with the agent until it is revised.
+func SendBack(tx *journal.Tx, id string) error {
+	return tx.Exec("UPDATE waits SET sent_back = 1 WHERE id = ?", id)
+}
+
+// Pin puts a wait ahead of the others.
+func Pin(tx *journal.Tx, id string) error {
+	return tx.Exec("UPDATE waits SET pinned = 1 WHERE id = ?", id)
+}
+
+// CloseWait removes an open wait of the given principal.
+func CloseWait(tx *journal.Tx, id string, p caller.Principal) error {
+	if err := tx.Exec("DELETE FROM waits WHERE id = ?", id); err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE wait_counts SET open = open - 1 WHERE principal = ?", p)
+}
+
+// Waits returns every open wait.
+func Waits(ctx context.Context, q journal.Querier) ([]Wait, error) {
+	return journal.All[Wait](ctx, q, "SELECT "+waitColumns+" FROM waits")
+}
+
+// GetWait returns a wait, if it is open.
+func GetWait(ctx context.Context, q journal.Querier, id string) (Wait, bool, error) {
+	return journal.First[Wait](ctx, q, "SELECT "+waitColumns+" FROM waits WHERE id = ?", id)
+}
+
+// Expiring returns the waits of a kind that expire by a moment, soonest first.
+func Expiring(ctx context.Context, q journal.Querier, kind WaitKind, by time.Time) ([]Wait, error) {
+	return journal.All[Wait](ctx, q, "SELECT "+waitColumns+" FROM waits WHERE kind = ? AND expires_at BETWEEN 1 AND ? ORDER BY expires_at",
+		kind, journal.Time{Time: by})
+}

@@ -1,0 +1,150 @@
+package settings
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
+)
+
+// Desk is the only way to accept a change.
+type Desk struct {
+	settings *Settings
+	reviewer string
+}
+
+// Seen names exactly the change that a person was shown.
+type Seen struct {
+	Change string
+	file   string
+	text   [sha256.Size]byte
+}
+
+// Seen returns what a person who is shown the file's waiting change has seen.
+func (f File) Seen() Seen { return Seen{f.Change, f.Name, sha256.Sum256([]byte(f.proposed))} }
+
+// ErrStale refuses a verdict on a change that is no longer the one waiting.
+var ErrStale = errors.New("the file has changed again: read it again")
+
+// Change is a waiting difference, masked for showing.
+type Change struct {
+	Seen          Seen
+	Path          string
+	Before, After string
+	// Effects says in words what accepting would do to the rules.
+	Effects []string
+	Risk    policy.Risk
+}
+
+// Change returns the waiting change with the given id.
+func (s *Settings) Change(ctx context.Context, id string) (Change, error) {
+	f, found, err := journal.First[File](ctx, s.journal, "SELECT "+fileColumns+" FROM settings WHERE change_id = ?", id)
+	if err != nil {
+		return Change{}, err
+	}
+	if !found {
+		return Change{}, ErrStale
+	}
+	mask := s.journal.Mask
+	c := Change{Seen: f.Seen(), Path: s.Path(f.Name), Before: mask(f.accepted), After: mask(f.proposed)}
+	c.Effects, c.Risk = f.effects()
+	for i, effect := range c.Effects {
+		c.Effects[i] = mask(effect)
+	}
+	return c, nil
+}
+
+// effects rates a change as high risk if it could let more through.
+func (f File) effects() (effects []string, risk policy.Risk) {
+	if f.Name != config.RulesFile {
+		return nil, policy.Medium
+	}
+	// Both texts were read before they were stored.
+	before, _ := policy.Parse(f.accepted)
+	after, _ := policy.Parse(f.proposed)
+	risk = policy.Low
+	for _, r := range without(before, after) {
+		effects = append(effects, fmt.Sprintf("no longer %s %s", r.Then, r.Matches()))
+		if r.Then != policy.Allow {
+			risk = policy.High
+		}
+	}
+	for _, r := range without(after, before) {
+		effects = append(effects, fmt.Sprintf("%s %s", r.Then, r.Matches()))
+		if r.Then == policy.Allow {
+			risk = policy.High
+		}
+	}
+	return effects, risk
+}
+
+// Accept puts the change that was seen in force.
+func (d *Desk) Accept(ctx context.Context, seen Seen) error { return d.decide(ctx, seen, KindAccepted) }
+
+// Decline keeps the accepted copy in force. The file on disk is left as it is.
+func (d *Desk) Decline(ctx context.Context, seen Seen) error {
+	return d.decide(ctx, seen, KindDeclined)
+}
+
+func (d *Desk) decide(ctx context.Context, seen Seen, kind journal.Kind) error {
+	return d.update(ctx, seen.file, func(tx *journal.Tx, f *File) error {
+		if f.Change == "" || f.Seen() != seen {
+			return ErrStale
+		}
+		return f.close(tx, kind, d.reviewer)
+	})
+}
+
+// Reopen puts a declined change of the named file back in the Inbox.
+func (d *Desk) Reopen(ctx context.Context, name string) error {
+	return d.update(ctx, name, func(tx *journal.Tx, f *File) error {
+		if !f.Declined() {
+			return fmt.Errorf("%s has no declined change", name)
+		}
+		return f.propose(ctx, tx)
+	})
+}
+
+// AcceptOnDisk accepts the files as they now stand, unless one cannot be read.
+func (d *Desk) AcceptOnDisk(ctx context.Context) error {
+	state, err := d.settings.Current(ctx)
+	for _, f := range state.Files {
+		if f.Fault != "" {
+			return errors.New(f.Fault)
+		}
+	}
+	for _, f := range state.Files {
+		err = errors.Join(err, d.update(ctx, f.Name, func(tx *journal.Tx, f *File) error {
+			if f.Declined() {
+				if err := f.propose(ctx, tx); err != nil {
+					return err
+				}
+			}
+			if f.Change == "" {
+				return nil
+			}
+			return f.close(tx, KindAccepted, d.reviewer)
+		}))
+	}
+	return err
+}
+
+func (d *Desk) update(ctx context.Context, name string, change func(*journal.Tx, *File) error) error {
+	s := d.settings
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.change(ctx, func(tx *journal.Tx) error {
+		f, _, err := loadFile(ctx, tx, name)
+		if err == nil {
+			err = change(tx, &f)
+		}
+		if err != nil {
+			return err
+		}
+		return f.save(tx)
+	})
+}

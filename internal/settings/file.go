@@ -1,0 +1,128 @@
+package settings
+
+import (
+	"context"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/runs"
+)
+
+// system is the actor and principal of what gatehouse does by itself.
+const system = "gatehouse"
+
+// File is how one file on disk stands to its accepted copy.
+type File struct {
+	Name string
+	// Change is the id of the wait for a difference, while one is open.
+	Change string
+	// Fault says why the file on disk cannot be used, if it cannot.
+	Fault string
+
+	accepted, proposed string
+}
+
+const fileColumns = "file, change_id, fault, accepted, proposed"
+
+// Columns implements journal.Row.
+func (f *File) Columns() []any { return []any{&f.Name, &f.Change, &f.Fault, &f.accepted, &f.proposed} }
+
+// Declined reports whether the file on disk holds a change that was turned down.
+func (f File) Declined() bool { return f.Change == "" && f.proposed != f.accepted }
+
+func loadFile(ctx context.Context, q journal.Querier, name string) (File, bool, error) {
+	return journal.First[File](ctx, q, "SELECT "+fileColumns+" FROM settings WHERE file = ?", name)
+}
+
+func (f File) save(tx *journal.Tx) error {
+	return tx.Exec("INSERT INTO settings ("+fileColumns+`) VALUES (?, ?, ?, ?, ?) ON CONFLICT (file) DO UPDATE SET
+		change_id = excluded.change_id, fault = excluded.fault, accepted = excluded.accepted, proposed = excluded.proposed`,
+		f.Name, f.Change, f.Fault, f.accepted, f.proposed)
+}
+
+// record writes an entry that holds the difference between the two copies.
+func (f File) record(tx *journal.Tx, kind journal.Kind, actor, summary string) error {
+	data := struct {
+		File string `json:"file"`
+		Diff string `json:"diff,omitempty"`
+	}{File: f.Name}
+	if kind == KindProposed || kind == KindAccepted {
+		data.Diff = udiff.Unified("accepted", "on disk", f.accepted, f.proposed)
+	}
+	_, err := tx.Append(journal.Record{Kind: kind, Actor: actor, Thread: f.Change, Summary: summary, Data: data})
+	return err
+}
+
+// reconcile brings the store in line with a file's text, or with its fault.
+func reconcile(ctx context.Context, tx *journal.Tx, name, text string, fault error) error {
+	f, known, err := loadFile(ctx, tx, name)
+	if err != nil {
+		return err
+	}
+	f.Name = name
+	before := f
+	if err := f.setFault(tx, fault); err != nil {
+		return err
+	}
+	switch {
+	case fault != nil || text == f.proposed:
+	case !known:
+		f.proposed = text
+		err = f.record(tx, KindAccepted, system, name+" as first found")
+		f.accepted = text
+	case text != f.accepted:
+		f.proposed = text
+		err = f.propose(ctx, tx)
+	case f.Change != "":
+		f.proposed = text
+		err = f.close(tx, KindWithdrawn, system)
+	default:
+		f.proposed = text
+	}
+	if err != nil || (known && f == before) {
+		return err
+	}
+	return f.save(tx)
+}
+
+func (f *File) setFault(tx *journal.Tx, fault error) error {
+	text := ""
+	if fault != nil {
+		text = tx.Mask(fault.Error())
+	}
+	if text == f.Fault {
+		return nil
+	}
+	if f.Fault = text; text == "" {
+		return f.record(tx, KindMended, system, f.Name+" can be read again")
+	}
+	return f.record(tx, KindBroken, system, text)
+}
+
+func (f File) title() string { return "Change to " + f.Name }
+
+// propose opens a wait for the difference, or revises the one that is open.
+func (f *File) propose(ctx context.Context, tx *journal.Tx) (err error) {
+	_, risk := f.effects()
+	if f.Change != "" {
+		err = runs.ReviseWait(tx, f.Change, f.title(), risk)
+	} else if f.Change, err = tx.NewID(ctx, "SET", "SELECT 1 FROM journal WHERE thread_id <> '' AND thread_id = ?"); err == nil {
+		err = runs.OpenWait(ctx, tx, runs.Wait{ID: f.Change, Kind: runs.ForSettings, Principal: system, Title: f.title(), Risk: risk})
+	}
+	if err != nil {
+		return err
+	}
+	return f.record(tx, KindProposed, system, f.title())
+}
+
+func (f *File) close(tx *journal.Tx, kind journal.Kind, actor string) error {
+	if err := f.record(tx, kind, actor, f.title()); err != nil {
+		return err
+	}
+	id := f.Change
+	if f.Change = ""; kind == KindAccepted {
+		f.accepted = f.proposed
+	}
+	return runs.CloseWait(tx, id, system)
+}

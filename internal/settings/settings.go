@@ -1,0 +1,145 @@
+// Package settings keeps the accepted copy of the user's files in the store, and
+// it is that copy which is enforced. The first use accepts what is on disk. A
+// later difference waits for a person, except that its deny and ask rules apply
+// at once. A file that cannot be read changes nothing.
+package settings
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
+)
+
+// The entries that this package writes.
+const (
+	KindProposed  journal.Kind = "settings.proposed"
+	KindAccepted  journal.Kind = "settings.accepted"
+	KindDeclined  journal.Kind = "settings.declined"
+	KindWithdrawn journal.Kind = "settings.withdrawn"
+	KindBroken    journal.Kind = "settings.broken"
+	KindMended    journal.Kind = "settings.mended"
+)
+
+// State is the settings in force at one moment.
+type State struct {
+	Config config.Config
+	// Accepted are the rules that a person has accepted.
+	Accepted policy.Rules
+	// Early are the new deny and ask rules of a change that is still waiting.
+	Early policy.Rules
+	Files []File
+}
+
+// Rules returns every rule in force.
+func (s State) Rules() policy.Rules { return slices.Concat(s.Accepted, s.Early) }
+
+// Settings follows the files in one folder.
+type Settings struct {
+	journal *journal.Journal
+	dir     string
+
+	mu    sync.Mutex
+	seen  map[string]os.FileInfo // by name, as last compared with the store; nil if missing
+	state State
+}
+
+// Open compares the files with the store, and returns the two sides of the settings.
+func Open(ctx context.Context, j *journal.Journal, dir, reviewer string) (*Settings, *Desk, error) {
+	s := &Settings{journal: j, dir: dir, seen: map[string]os.FileInfo{}}
+	if _, err := s.Current(ctx); err != nil {
+		return nil, nil, err
+	}
+	return s, &Desk{settings: s, reviewer: reviewer}, nil
+}
+
+// Current returns the settings in force. It looks at the files first, so a deny
+// rule holds for the very next request after it is saved.
+func (s *Settings) Current(ctx context.Context) (State, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, kind := range fileKinds {
+		if err := s.refresh(ctx, kind); err != nil {
+			return State{}, fmt.Errorf("apply %s: %w", kind.name, err)
+		}
+	}
+	return s.state, nil
+}
+
+// Watch brings a saved change to the Inbox even when no request comes, until
+// ctx ends. It looks on a timer: file notifications miss linked and mounted
+// files, and would fire on every commit when the store shares the folder.
+func (s *Settings) Watch(ctx context.Context, report func(error)) {
+	ticker := time.NewTicker(400 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			if _, err := s.Current(ctx); err != nil && ctx.Err() == nil {
+				report(err)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// change runs f in a transaction and takes the state from its result. The
+// caller holds s.mu.
+func (s *Settings) change(ctx context.Context, f func(*journal.Tx) error) error {
+	var state State
+	err := s.journal.Write(func(tx *journal.Tx) (err error) {
+		if err = f(tx); err == nil {
+			state, err = s.read(ctx, tx)
+		}
+		return err
+	})
+	if err == nil {
+		s.state = state
+	}
+	return err
+}
+
+func (s *Settings) read(ctx context.Context, q journal.Querier) (state State, err error) {
+	if state.Files, err = journal.All[File](ctx, q, "SELECT "+fileColumns+" FROM settings ORDER BY file DESC"); err != nil {
+		return state, err
+	}
+	rules, conf := state.File(config.RulesFile), state.File(config.ConfigFile)
+	if state.Config, err = config.Parse(conf.accepted); err != nil {
+		return state, fmt.Errorf("the accepted copy of %w", err)
+	}
+	if state.Accepted, err = policy.Parse(rules.accepted); err != nil {
+		return state, fmt.Errorf("the accepted copy of %w", err)
+	}
+	if rules.Change == "" {
+		return state, nil
+	}
+	proposed, err := policy.Parse(rules.proposed)
+	state.Early = slices.DeleteFunc(without(proposed, state.Accepted), func(r policy.Rule) bool { return r.Then == policy.Allow })
+	return state, err
+}
+
+// File returns what is known of the named file.
+func (s State) File(name string) File {
+	for _, f := range s.Files {
+		if f.Name == name {
+			return f
+		}
+	}
+	return File{Name: name}
+}
+
+// without returns the rules that are not among others.
+func without(rules, others policy.Rules) policy.Rules {
+	byName := map[string]policy.Rule{}
+	for _, r := range others {
+		byName[r.Name] = r
+	}
+	return slices.DeleteFunc(slices.Clone(rules), func(r policy.Rule) bool { return r.Same(byName[r.Name]) })
+}
