@@ -20,5 +20,8 @@ func (h Home) SocketDir() (string, error) {
 	if !info.IsDir() || !ownedByUser(info) {
 		return "", fmt.Errorf("the socket folder %s is a link or belongs to another user; remove it", dir)
 	}
-	return dir, os.Chmod(dir, 0o700)
+	if info.Mode().Perm() != 0o700 {
+		err = os.Chmod(dir, 0o700)
+	}
+	return dir, err
 }

@@ -38,12 +38,24 @@ func (g *Gate) Find(ctx context.Context, c caller.Caller, id ThreadID, task stri
 	return r, nil
 }
 
+// Resume finds a thread that the caller wants to go on waiting for. If the caller
+// repeats a proposal with it, that must be the thread's own: otherwise it would
+// take this thread's approval for something else.
+func (g *Gate) Resume(ctx context.Context, c caller.Caller, id ThreadID, p Proposal) (Request, error) {
+	r, err := g.Find(ctx, c, id, p.Task)
+	repeated := p.Tool != "" || p.Subject != "" || p.Preview != "" || len(p.Summary) > 0 || !p.Payload.IsZero()
+	if err == nil && repeated && g.key.requestDigest(c, p, g.key.payloadDigest(p.Payload)) != r.Digest {
+		return Request{}, fmt.Errorf("this is not the proposal that %s holds: give thread_id alone to go on waiting, or send a revision", id)
+	}
+	return r, err
+}
+
 // Await blocks until r has a verdict or the reviewer asks for changes, and
 // returns the request as it then stands. When timeout passes first, that is
 // still pending. If the proposal is replaced meanwhile, the error is a
 // SupersededError. Leaving early does nothing to the request.
 func (g *Gate) Await(ctx context.Context, r Request, timeout time.Duration) (Request, error) {
-	if !r.withReviewer() || timeout <= 0 {
+	if !r.WithReviewer() || timeout <= 0 {
 		return r, nil
 	}
 	changes, stop := g.watch(r.Thread)
@@ -56,7 +68,7 @@ func (g *Gate) Await(ctx context.Context, r Request, timeout time.Duration) (Req
 	if err != nil {
 		return Request{}, err
 	}
-	for now.Digest == r.Digest && now.withReviewer() {
+	for now.Digest == r.Digest && now.WithReviewer() {
 		select {
 		case changed := <-changes:
 			// A commit can be read a moment before it is published.
@@ -75,7 +87,8 @@ func (g *Gate) Await(ctx context.Context, r Request, timeout time.Duration) (Req
 	return now, nil
 }
 
-func (r Request) withReviewer() bool { return r.Status == Pending && !r.ChangesRequested() }
+// WithReviewer reports whether the next move is a person's.
+func (r Request) WithReviewer() bool { return r.Status == Pending && !r.ChangesRequested() }
 
 // watch returns a channel that holds the thread's latest committed state.
 func (g *Gate) watch(id ThreadID) (changes <-chan Request, stop func()) {

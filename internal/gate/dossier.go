@@ -66,7 +66,7 @@ func Read(ctx context.Context, j *journal.Reader, id ThreadID) (d Dossier, err e
 
 func before(ctx context.Context, j *journal.Reader, r Request, seq int64) ([]journal.Entry, error) {
 	const want, lookBack = 5, 20
-	recent, err := j.Newest(ctx, journal.Filter{Run: string(r.Run), Before: seq}, lookBack)
+	recent, err := j.List(ctx, journal.Filter{Run: string(r.Run), Before: seq}, journal.Newest, lookBack)
 	var entries []journal.Entry
 	for i, e := range recent {
 		// A request that the next entry settles would say the same twice.

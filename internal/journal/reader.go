@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -60,11 +61,15 @@ type Filter struct {
 	After, Before int64
 }
 
+// Passes reports whether the filter selects e.
+func (f Filter) Passes(e Entry) bool {
+	return e.Seq > f.After && e.Seq < f.before() && (f.Run == "" || f.Run == e.Run) && (f.Thread == "" || f.Thread == e.Thread)
+}
+
+func (f Filter) before() int64 { return cmp.Or(f.Before, math.MaxInt64) }
+
 func (f Filter) sql() (where string, args []any) {
-	if f.Before == 0 {
-		f.Before = math.MaxInt64
-	}
-	where, args = " FROM journal WHERE seq > ? AND seq < ?", []any{f.After, f.Before}
+	where, args = " FROM journal WHERE seq > ? AND seq < ?", []any{f.After, f.before()}
 	// "<> ''" lets SQLite use the partial indexes.
 	if f.Thread != "" {
 		where, args = where+" AND thread_id <> '' AND thread_id = ?", append(args, f.Thread)
@@ -81,16 +86,27 @@ func (r *Reader) Scan(ctx context.Context, f Filter) iter.Seq2[Entry, error] {
 	return Each[Entry](ctx, r, "SELECT "+fullColumns+where+" ORDER BY seq", args...)
 }
 
-// Oldest lists the first n entries, oldest first, without their data.
-func (r *Reader) Oldest(ctx context.Context, f Filter, n int) ([]Entry, error) {
+// End is the end of a selection from which a page is taken.
+type End string
+
+// The two ends.
+const (
+	Oldest End = "ASC"
+	Newest End = "DESC"
+)
+
+// List returns n entries from one end of a selection. They are oldest first, and
+// without their data.
+func (r *Reader) List(ctx context.Context, f Filter, end End, n int) ([]Entry, error) {
 	where, args := f.sql()
-	return All[Entry](ctx, r, "SELECT "+listColumns+where+" ORDER BY seq LIMIT ?", append(args, n)...)
+	return r.page(ctx, end, "SELECT "+listColumns+where+" ORDER BY seq", append(args, n)...)
 }
 
-// Newest lists the last n entries, oldest first, without their data.
-func (r *Reader) Newest(ctx context.Context, f Filter, n int) ([]Entry, error) {
-	where, args := f.sql()
-	entries, err := All[Entry](ctx, r, "SELECT "+listColumns+where+" ORDER BY seq DESC LIMIT ?", append(args, n)...)
-	slices.Reverse(entries)
+// page runs a query that ends in ORDER BY. The last argument is the page's size.
+func (r *Reader) page(ctx context.Context, end End, query string, args ...any) ([]Entry, error) {
+	entries, err := All[Entry](ctx, r, query+" "+string(end)+" LIMIT ?", args...)
+	if end == Newest {
+		slices.Reverse(entries)
+	}
 	return entries, err
 }

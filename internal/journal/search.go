@@ -2,8 +2,6 @@ package journal
 
 import (
 	"context"
-	"math"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -19,20 +17,19 @@ const (
 	indexPause   = 2 * time.Second
 )
 
-// Search lists the last n entries that pass the filter and have, for each word
-// of text, a word that begins with it. It ignores letter case, accents and
-// punctuation, and covers everything committed before the call. The entries are
-// oldest first and without their data.
-func (j *Journal) Search(ctx context.Context, text string, f Filter, n int) ([]Entry, error) {
+// Search is List for the entries that have, for each word of text, a word that
+// begins with it. It ignores letter case, accents and punctuation, and covers
+// everything committed before the call.
+func (j *Journal) Search(ctx context.Context, text string, f Filter, end End, n int) ([]Entry, error) {
 	var phrases []string
 	for word := range strings.FieldsSeq(text) {
-		parts := strings.FieldsFunc(word, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M, unicode.So) })
+		parts := strings.FieldsFunc(word, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
 		if len(parts) > 0 {
 			phrases = append(phrases, `"`+strings.Join(parts, " ")+`"*`)
 		}
 	}
 	if len(phrases) == 0 {
-		return j.Newest(ctx, f, n)
+		return j.List(ctx, f, end, n)
 	}
 	for _, id := range []string{f.Run, f.Thread} {
 		if id != "" {
@@ -42,15 +39,10 @@ func (j *Journal) Search(ctx context.Context, text string, f Filter, n int) ([]E
 	if err := j.index(ctx); err != nil {
 		return nil, err
 	}
-	if f.Before == 0 {
-		f.Before = math.MaxInt64
-	}
-	entries, err := All[Entry](ctx, j, "SELECT "+listColumns+` FROM journal_words CROSS JOIN journal ON seq = journal_words.rowid
-		WHERE journal_words MATCH ?1 AND journal_words.rowid > ?2 AND journal_words.rowid < ?3
-		AND ?4 IN ('', run_id) AND ?5 IN ('', thread_id) ORDER BY journal_words.rowid DESC LIMIT ?6`,
-		strings.Join(phrases, " "), f.After, f.Before, f.Run, f.Thread, n)
-	slices.Reverse(entries)
-	return entries, err
+	return j.page(ctx, end, "SELECT "+listColumns+` FROM journal_words CROSS JOIN journal ON seq = journal_words.rowid
+		WHERE journal_words MATCH ? AND journal_words.rowid > ? AND journal_words.rowid < ?
+		AND ? IN ('', run_id) AND ? IN ('', thread_id) ORDER BY journal_words.rowid`,
+		strings.Join(phrases, " "), f.After, f.before(), f.Run, f.Thread, n)
 }
 
 // KeepIndexed brings the search index up to date a moment after each write,

@@ -29,7 +29,7 @@ func (s *Subscription) Next(ctx context.Context, n int) ([]Entry, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		entries, err := s.journal.Oldest(ctx, Filter{After: s.cursor}, n)
+		entries, err := s.journal.List(ctx, Filter{After: s.cursor}, Oldest, n)
 		if err != nil || len(entries) == n {
 			s.signal()
 		}

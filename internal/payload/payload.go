@@ -37,6 +37,16 @@ func Parse(data []byte) (Payload, error) {
 	return Payload{string(compact)}, err
 }
 
+// Document reads a JSON object that gatehouse itself wrote. It may hold a
+// payload, and so may be deeper than one.
+func Document(text string) (Payload, error) {
+	v := jsontext.Value(text)
+	if err := v.Format(); err != nil {
+		return Payload{}, fmt.Errorf("read stored data: %w", err)
+	}
+	return Payload{string(v)}, nil
+}
+
 // IsZero reports whether no payload was given.
 func (p Payload) IsZero() bool { return p.raw == "" }
 

@@ -67,16 +67,24 @@ type Field struct {
 	Text bool
 }
 
-// maxKey bounds the path that Fields repeats on every leaf below it.
-const maxKey = 120
+// These keep Fields in proportion to the payload: a path is repeated on every
+// leaf below it, and a field costs far more than the two bytes that can make one.
+const (
+	maxKey    = 120
+	maxFields = 10_000
+)
 
 // Fields flattens the payload in the order it was written. Nothing is left
-// out: below a very long path, a whole object or list is one field.
+// out: below a very long path a whole object or list is one field, and so is a
+// payload with too many leaves.
 func (p Payload) Fields() []Field {
 	var fields []Field
 	var walk func(node gjson.Result, prefix string)
 	walk = func(node gjson.Result, prefix string) {
 		members(node, func(name string, child gjson.Result) {
+			if len(fields) > maxFields {
+				return
+			}
 			if strings.Contains(name, ".") || (node.IsObject() && ambiguous(name)) {
 				name = strconv.Quote(name)
 			}
@@ -93,7 +101,9 @@ func (p Payload) Fields() []Field {
 			}
 		})
 	}
-	walk(gjson.Parse(p.raw), "")
+	if walk(gjson.Parse(p.raw), ""); len(fields) > maxFields {
+		return []Field{{Key: "(whole)", Value: p.raw}}
+	}
 	return fields
 }
 

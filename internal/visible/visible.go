@@ -19,6 +19,9 @@ var Marker = regexp.MustCompile(`‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2}|[A-Z]{2,3}
 // paint over neighbouring lines.
 const maxMarks = 3
 
+// maxLines keeps a flood of empty lines from costing far more memory than it took to send.
+const maxLines = 200_000
+
 var names = map[rune]string{0: "NUL", 7: "BEL", 8: "BS", '\t': "TAB", '\n': "LF", '\r': "CR", 0x1b: "ESC", 0x7f: "DEL"}
 
 // Line returns s as one line of printable text. It is idempotent.
@@ -57,7 +60,11 @@ func Line(s string) string {
 
 // Lines splits s at line ends and passes each line through Line. A tab is
 // drawn as an arrow with room after it, which keeps indented text readable.
+// Text of more than maxLines is left as one line, with its line ends marked.
 func Lines(s string) []string {
+	if strings.Count(s, "\n") >= maxLines {
+		return []string{Line(s)}
+	}
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
 		lines[i] = Line(strings.ReplaceAll(line, "\t", "→   "))

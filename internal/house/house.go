@@ -1,0 +1,113 @@
+// Package house is the one process that owns a home: it holds the lock, opens
+// the store and the services on it, and listens on the sockets.
+package house
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/user"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/gatehouse/gatehouse/internal/caller"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/redact"
+	"github.com/gatehouse/gatehouse/internal/settings"
+)
+
+// House is the running services. None of them can decide anything.
+type House struct {
+	Home     config.Home
+	Journal  *journal.Journal
+	Gate     *gate.Gate
+	Settings *settings.Settings
+	Roster   *caller.Roster
+	// Faults carries failures of background work. One that finds it full is dropped.
+	Faults chan error
+
+	lock    *flock.Flock
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+}
+
+// Desks are the means to decide.
+type Desks struct {
+	Gate     *gate.Desk
+	Settings *settings.Desk
+}
+
+// Open takes the home for this process. A console takes over from a server;
+// any other holder is an *OccupiedError.
+func Open(ctx context.Context, home config.Home, mode Mode) (_ *House, desks Desks, err error) {
+	if err := home.Create(); err != nil {
+		return nil, desks, err
+	}
+	h := &House{Home: home, Roster: new(caller.Roster), Faults: make(chan error, 1)}
+	if h.lock, err = acquire(ctx, home, mode); err != nil {
+		return nil, desks, err
+	}
+	h.ctx, h.stop = context.WithCancelCause(ctx)
+	if desks, err = h.start(mode); err != nil {
+		return nil, Desks{}, errors.Join(err, h.Close())
+	}
+	return h, desks, nil
+}
+
+func (h *House) start(mode Mode) (desks Desks, err error) {
+	if err := h.Listen(h.Home.ControlSocket(), h.control(mode)); err != nil {
+		return desks, err
+	}
+	h.Journal, err = journal.Open(h.ctx, h.Home.Store(), journal.Options{Masker: redact.New(redact.FromEnviron(os.Environ())), Lock: h.lock})
+	if err != nil {
+		return desks, err
+	}
+	person := reviewer()
+	if h.Settings, desks.Settings, err = settings.Open(h.ctx, h.Journal, h.Home.Config, person); err != nil {
+		return desks, err
+	}
+	h.Gate, desks.Gate, err = gate.Open(h.Journal, gate.Options{KeyFile: h.Home.Key(), HeldDir: h.Home.Held(), Terms: h.terms, Reviewer: person})
+	if err != nil {
+		return desks, err
+	}
+	h.running.Go(func() { h.Gate.Run(h.ctx, h.report) })
+	h.running.Go(func() { h.Settings.Watch(h.ctx, h.report) })
+	h.running.Go(func() { h.Journal.KeepIndexed(h.ctx) })
+	return desks, nil
+}
+
+func (h *House) terms() (gate.Terms, error) {
+	state, err := h.Settings.Current(h.ctx)
+	return gate.Terms{Rules: state.Rules(), ExpireAfter: state.Config.ExpireAfter.Duration}, err
+}
+
+func (h *House) report(err error) {
+	select {
+	case h.Faults <- err:
+	default:
+	}
+}
+
+// Context ends when the house is closing. Its cause is ErrTakenOver if a console wants the home.
+func (h *House) Context() context.Context { return h.ctx }
+
+// Close stops listening, lets work in progress finish and releases the home.
+func (h *House) Close() (err error) {
+	h.stop(nil)
+	h.running.Wait()
+	if h.Journal != nil {
+		err = h.Journal.Close()
+	}
+	return errors.Join(err, h.lock.Close())
+}
+
+func reviewer() string {
+	if u, err := user.Current(); err == nil {
+		return "person:" + u.Username
+	}
+	return "person"
+}

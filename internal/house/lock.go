@@ -1,0 +1,117 @@
+package house
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+)
+
+// Mode is what the process that holds a home is for.
+type Mode string
+
+// A Console has a person at it. A Server has not, and gives way to a Console.
+const (
+	Console Mode = "console"
+	Server  Mode = "serve"
+)
+
+// ErrTakenOver is why a server stops when a console opens.
+var ErrTakenOver = errors.New("a console has taken over")
+
+// Holder is the process that has a home.
+type Holder struct {
+	Mode     Mode      `json:"mode"`
+	PID      int       `json:"pid"`
+	Terminal string    `json:"terminal"`
+	TmuxPane string    `json:"tmux_pane"`
+	Since    time.Time `json:"since"`
+}
+
+// OccupiedError says where the process that has the home can be found.
+type OccupiedError struct{ Holder Holder }
+
+func (e *OccupiedError) Error() string {
+	h := e.Holder
+	text := "a gatehouse console is already open"
+	if h.Mode == Server {
+		text = "`gatehouse serve` is already running"
+	}
+	if h.Terminal != "" {
+		text += " on " + h.Terminal
+	}
+	text += fmt.Sprintf(" (process %d, since %s)", h.PID, h.Since.Local().Format("Jan 2 15:04"))
+	if h.TmuxPane != "" {
+		return text + ": go there with `tmux switch-client -t " + h.TmuxPane + "`"
+	}
+	return text + ": use that one, or quit it first"
+}
+
+const (
+	// lockPatience covers a holder that is just starting or just leaving.
+	lockPatience = 5 * time.Second
+	yield        = "yield"
+)
+
+func acquire(ctx context.Context, home config.Home, mode Mode) (*flock.Flock, error) {
+	lock := flock.New(home.Lock(), flock.SetPermissions(0o600))
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	for {
+		ok, err := lock.TryLock()
+		if err != nil {
+			return nil, fmt.Errorf("lock %s: %w", home.Lock(), err)
+		}
+		if ok {
+			return lock, nil
+		}
+		if holder, err := meet(ctx, home, mode); err == nil && (holder.Mode == Console || mode == Server) {
+			return nil, &OccupiedError{holder}
+		}
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("another gatehouse holds %s and does not answer: if it is suspended, bring it back with `fg`", home.Lock())
+		}
+	}
+}
+
+// meet learns who holds the home. A console also asks a server to leave.
+func meet(ctx context.Context, home config.Home, mode Mode) (holder Holder, err error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", home.ControlSocket())
+	if err != nil {
+		return holder, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err = json.NewDecoder(conn).Decode(&holder); err == nil && mode == Console && holder.Mode == Server {
+		_, err = io.WriteString(conn, yield)
+	}
+	return holder, err
+}
+
+// control is the holder's side of meet.
+func (h *House) control(mode Mode) func(context.Context, net.Conn) {
+	me := Holder{Mode: mode, PID: os.Getpid(), TmuxPane: os.Getenv("TMUX_PANE"), Since: time.Now()}
+	if tty, _ := os.Readlink("/proc/self/fd/0"); strings.HasPrefix(tty, "/dev/pts/") || strings.HasPrefix(tty, "/dev/tty") {
+		me.Terminal = tty
+	}
+	return func(_ context.Context, conn net.Conn) {
+		_ = conn.SetDeadline(time.Now().Add(time.Second))
+		if json.NewEncoder(conn).Encode(me) != nil || mode != Server {
+			return
+		}
+		if asked, _ := io.ReadAll(io.LimitReader(conn, int64(len(yield)))); string(asked) == yield {
+			h.stop(ErrTakenOver)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package mcpserver
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxMessage is the size limit of one message from a client.
+const MaxMessage = 4 << 20
+
+// oversized is a message that was skipped for its size.
+type oversized struct {
+	size int
+	// id is the message's id, or null.
+	id jsontext.Value
+}
+
+func (o *oversized) Error() string {
+	return fmt.Sprintf("the message is %d bytes, over the message size limit of 4 MiB (%d bytes); nothing was recorded", o.size, MaxMessage)
+}
+
+// readMessage returns the next line that is not blank. For one over the limit it
+// returns an *oversized, having held no more than the limit in memory, and
+// reading can go on.
+func readMessage(r *bufio.Reader) ([]byte, error) {
+	var line []byte
+	var finder idFinder
+	size := 0
+	for {
+		chunk, err := r.ReadSlice('\n')
+		if size += len(bytes.TrimRight(chunk, "\r\n")); size <= MaxMessage {
+			line = append(line, chunk...)
+		} else {
+			finder.scan(line)
+			finder.scan(chunk)
+			line = nil
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if size > MaxMessage {
+			return nil, &oversized{size, finder.id()}
+		}
+		if line = bytes.TrimSpace(line); len(line) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+			return line, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		size = 0
+	}
+}
+
+// idFinder picks the id out of a message that streams past. Some clients put it
+// last, and without it they would wait for an answer for ever. A JSON decoder
+// will not do, because it holds each string whole.
+type idFinder struct {
+	depth           int
+	quoted, escaped bool
+	member, found   []byte
+}
+
+func (f *idFinder) scan(chunk []byte) {
+	const longest = 300
+	for _, c := range chunk {
+		switch {
+		case f.escaped:
+			f.escaped = false
+		case f.quoted:
+			f.escaped, f.quoted = c == '\\', c != '"'
+		case c == '"':
+			f.quoted = true
+		case f.depth == 1 && (c == ',' || c == '}'):
+			if name, value, _ := bytes.Cut(f.member, []byte(":")); string(bytes.TrimSpace(name)) == `"id"` {
+				f.found = bytes.Clone(bytes.TrimSpace(value))
+			}
+			f.member = f.member[:0]
+			continue
+		case c == '{' || c == '[':
+			f.depth++
+			continue
+		case c == '}' || c == ']':
+			f.depth--
+		}
+		if f.depth == 1 && len(f.member) < longest {
+			f.member = append(f.member, c)
+		}
+	}
+}
+
+func (f *idFinder) id() jsontext.Value {
+	if id := jsontext.Value(f.found); id.IsValid() {
+		return id
+	}
+	return jsontext.Value("null")
+}
