@@ -2,11 +2,14 @@ package audit
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"iter"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +22,16 @@ import (
 type Entries = iter.Seq2[journal.Entry, error]
 
 const timeFormat = "2006-01-02T15:04:05.000000Z"
+
+// WriteLog writes a line for each entry, for a person watching.
+func WriteLog(w io.Writer, entries []journal.Entry) error {
+	out := bufio.NewWriter(w)
+	for _, e := range entries {
+		fmt.Fprintf(out, "%s  %-13s %-12s  %s  (%s)\n", e.At.Format(time.DateTime), Say(e.Kind).Verb,
+			cmp.Or(e.Thread, e.Run), visible.Line(e.Summary), visible.Line(e.Actor))
+	}
+	return out.Flush()
+}
 
 // WriteJSONLines writes one object a line, with all that is needed to recompute
 // the chain.

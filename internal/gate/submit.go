@@ -76,7 +76,7 @@ func (g *Gate) open(ctx context.Context, tx *journal.Tx, o offer, repeatOf Threa
 		tx.OnCommit(g.lookSoon)
 	}
 	return r, runs.OpenWait(ctx, tx, runs.Wait{
-		ID: id, Kind: runs.ForRequest, Run: run, Principal: r.Principal, Project: o.caller.Project,
+		ID: id, Kind: runs.ForRequest, Run: run, Principal: r.Principal, Project: o.caller.Project, Agent: o.caller.Agent,
 		Title: r.Title, Risk: ruling.Risk, ExpiresAt: r.ExpiresAt,
 	})
 }

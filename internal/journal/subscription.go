@@ -1,6 +1,14 @@
 package journal
 
-import "context"
+import (
+	"context"
+	"time"
+)
+
+// gather is how long a subscriber lingers after a wake-up. A burst then comes as
+// one batch, and a verdict's reply does not compete with its onlookers for the
+// processor.
+const gather = 2 * time.Millisecond
 
 // Subscription is a cursor on the journal and a wake-up. A slow subscriber
 // falls behind and catches up; it never blocks a writer or misses an entry.
@@ -20,26 +28,30 @@ func (j *Journal) Subscribe(after int64) *Subscription {
 	return s
 }
 
-// Next blocks until there are entries past the cursor, and returns up to n of
-// them in order, without their data.
-func (s *Subscription) Next(ctx context.Context, n int) ([]Entry, error) {
+// Next blocks until there are entries past the cursor, and hands up to n of them
+// to use, in order and without their data. The cursor moves only if use succeeds.
+func (s *Subscription) Next(ctx context.Context, n int, use func([]Entry) error) error {
 	for {
 		select {
 		case <-s.wake:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
+		time.Sleep(gather)
 		entries, err := s.journal.List(ctx, Filter{After: s.cursor}, Oldest, n)
+		if err == nil && len(entries) == 0 {
+			continue
+		}
+		if err == nil {
+			err = use(entries)
+		}
 		if err != nil || len(entries) == n {
 			s.signal()
 		}
-		if err != nil {
-			return nil, err
-		}
-		if len(entries) > 0 {
+		if err == nil {
 			s.cursor = entries[len(entries)-1].Seq
-			return entries, nil
 		}
+		return err
 	}
 }
 

@@ -30,6 +30,7 @@ type Wait struct {
 	Run       ID
 	Principal caller.Principal
 	Project   string
+	Agent     string
 	Title     string
 	Risk      policy.Risk
 	// Revision counts from 1, and grows whenever what is asked changes.
@@ -40,11 +41,11 @@ type Wait struct {
 	OpenedAt, ExpiresAt journal.Time
 }
 
-const waitColumns = "id, kind, run_id, principal, project, title, risk, revision, pinned, sent_back, opened_at, expires_at"
+const waitColumns = "id, kind, run_id, principal, project, agent, title, risk, revision, pinned, sent_back, opened_at, expires_at"
 
 // Columns implements journal.Row.
 func (w *Wait) Columns() []any {
-	return []any{&w.ID, &w.Kind, &w.Run, &w.Principal, &w.Project, &w.Title, &w.Risk, &w.Revision,
+	return []any{&w.ID, &w.Kind, &w.Run, &w.Principal, &w.Project, &w.Agent, &w.Title, &w.Risk, &w.Revision,
 		&w.Pinned, &w.SentBack, &w.OpenedAt, &w.ExpiresAt}
 }
 
@@ -61,8 +62,8 @@ func OpenWait(ctx context.Context, tx *journal.Tx, w Wait) error {
 	if err != nil {
 		return err
 	}
-	return tx.Exec("INSERT INTO waits ("+waitColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)",
-		w.ID, w.Kind, w.Run, w.Principal, tx.Mask(w.Project), tx.Title(w.Title), w.Risk, tx.Now, w.ExpiresAt)
+	return tx.Exec("INSERT INTO waits ("+waitColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)",
+		w.ID, w.Kind, w.Run, w.Principal, tx.Mask(w.Project), tx.Title(w.Agent), tx.Title(w.Title), w.Risk, tx.Now, w.ExpiresAt)
 }
 
 // ReviseWait records that a wait now asks for something else.

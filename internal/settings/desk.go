@@ -83,34 +83,45 @@ func (f File) effects() (effects []string, risk policy.Risk) {
 }
 
 // Accept puts the change that was seen in force.
-func (d *Desk) Accept(ctx context.Context, seen Seen) error { return d.decide(ctx, seen, KindAccepted) }
-
-// Decline keeps the accepted copy in force. The file on disk is left as it is.
-func (d *Desk) Decline(ctx context.Context, seen Seen) error {
-	return d.decide(ctx, seen, KindDeclined)
+func (d *Desk) Accept(ctx context.Context, seen Seen) error {
+	return d.decide(ctx, seen, KindAccepted, "")
 }
 
-func (d *Desk) decide(ctx context.Context, seen Seen, kind journal.Kind) error {
+// Decline keeps the accepted copy in force. The file on disk is left as it is.
+func (d *Desk) Decline(ctx context.Context, seen Seen, note string) error {
+	return d.decide(ctx, seen, KindDeclined, note)
+}
+
+func (d *Desk) decide(ctx context.Context, seen Seen, kind journal.Kind, note string) error {
+	if _, err := d.settings.Current(ctx); err != nil {
+		return err
+	}
 	return d.update(ctx, seen.file, func(tx *journal.Tx, f *File) error {
 		if f.Change == "" || f.Seen() != seen {
 			return ErrStale
 		}
-		return f.close(tx, kind, d.reviewer)
+		return f.close(tx, kind, d.reviewer, note)
 	})
 }
 
-// Reopen puts a declined change of the named file back in the Inbox.
-func (d *Desk) Reopen(ctx context.Context, name string) error {
-	return d.update(ctx, name, func(tx *journal.Tx, f *File) error {
-		if !f.Declined() {
-			return fmt.Errorf("%s has no declined change", name)
-		}
-		return f.propose(ctx, tx)
-	})
+// Reopen puts declined changes back in the Inbox.
+func (d *Desk) Reopen(ctx context.Context) (err error) {
+	for _, kind := range fileKinds {
+		err = errors.Join(err, d.update(ctx, kind.name, func(tx *journal.Tx, f *File) error {
+			if !f.Declined() {
+				return nil
+			}
+			return f.propose(ctx, tx)
+		}))
+	}
+	return err
 }
 
 // AcceptOnDisk accepts the files as they now stand, unless one cannot be read.
 func (d *Desk) AcceptOnDisk(ctx context.Context) error {
+	if err := d.Reopen(ctx); err != nil {
+		return err
+	}
 	state, err := d.settings.Current(ctx)
 	for _, f := range state.Files {
 		if f.Fault != "" {
@@ -118,17 +129,9 @@ func (d *Desk) AcceptOnDisk(ctx context.Context) error {
 		}
 	}
 	for _, f := range state.Files {
-		err = errors.Join(err, d.update(ctx, f.Name, func(tx *journal.Tx, f *File) error {
-			if f.Declined() {
-				if err := f.propose(ctx, tx); err != nil {
-					return err
-				}
-			}
-			if f.Change == "" {
-				return nil
-			}
-			return f.close(tx, KindAccepted, d.reviewer)
-		}))
+		if f.Change != "" {
+			err = errors.Join(err, d.Accept(ctx, f.Seen()))
+		}
 	}
 	return err
 }

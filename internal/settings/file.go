@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -41,16 +42,19 @@ func (f File) save(tx *journal.Tx) error {
 		f.Name, f.Change, f.Fault, f.accepted, f.proposed)
 }
 
-// record writes an entry that holds the difference between the two copies.
-func (f File) record(tx *journal.Tx, kind journal.Kind, actor, summary string) error {
+// record completes and writes an entry about the file. One that proposes or
+// accepts a text holds its difference from the accepted copy.
+func (f File) record(tx *journal.Tx, r journal.Record, note string) error {
 	data := struct {
-		File string `json:"file"`
-		Diff string `json:"diff,omitempty"`
-	}{File: f.Name}
-	if kind == KindProposed || kind == KindAccepted {
+		File    string `json:"file"`
+		Diff    string `json:"diff,omitempty"`
+		Message string `json:"message,omitempty"`
+	}{File: f.Name, Message: note}
+	if r.Kind == KindProposed || r.Kind == KindAccepted {
 		data.Diff = udiff.Unified("accepted", "on disk", f.accepted, f.proposed)
 	}
-	_, err := tx.Append(journal.Record{Kind: kind, Actor: actor, Thread: f.Change, Summary: summary, Data: data})
+	r.Actor, r.Thread, r.Data = cmp.Or(r.Actor, system), f.Change, data
+	_, err := tx.Append(r)
 	return err
 }
 
@@ -69,14 +73,14 @@ func reconcile(ctx context.Context, tx *journal.Tx, name, text string, fault err
 	case fault != nil || text == f.proposed:
 	case !known:
 		f.proposed = text
-		err = f.record(tx, KindAccepted, system, name+" as first found")
+		err = f.record(tx, journal.Record{Kind: KindAccepted, Summary: name + " as first found"}, "")
 		f.accepted = text
 	case text != f.accepted:
 		f.proposed = text
 		err = f.propose(ctx, tx)
 	case f.Change != "":
 		f.proposed = text
-		err = f.close(tx, KindWithdrawn, system)
+		err = f.close(tx, KindWithdrawn, system, "")
 	default:
 		f.proposed = text
 	}
@@ -95,9 +99,9 @@ func (f *File) setFault(tx *journal.Tx, fault error) error {
 		return nil
 	}
 	if f.Fault = text; text == "" {
-		return f.record(tx, KindMended, system, f.Name+" can be read again")
+		return f.record(tx, journal.Record{Kind: KindMended, Summary: f.Name + " can be read again"}, "")
 	}
-	return f.record(tx, KindBroken, system, text)
+	return f.record(tx, journal.Record{Kind: KindBroken, Summary: text}, "")
 }
 
 func (f File) title() string { return "Change to " + f.Name }
@@ -113,11 +117,11 @@ func (f *File) propose(ctx context.Context, tx *journal.Tx) (err error) {
 	if err != nil {
 		return err
 	}
-	return f.record(tx, KindProposed, system, f.title())
+	return f.record(tx, journal.Record{Kind: KindProposed, Summary: f.title()}, "")
 }
 
-func (f *File) close(tx *journal.Tx, kind journal.Kind, actor string) error {
-	if err := f.record(tx, kind, actor, f.title()); err != nil {
+func (f *File) close(tx *journal.Tx, kind journal.Kind, actor, note string) error {
+	if err := f.record(tx, journal.Record{Kind: kind, Actor: actor, Summary: f.title()}, note); err != nil {
 		return err
 	}
 	id := f.Change

@@ -72,6 +72,13 @@ func (s *Settings) Current(ctx context.Context) (State, error) {
 	return s.state, nil
 }
 
+// InForce returns the settings as of the last look at the files.
+func (s *Settings) InForce() State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state
+}
+
 // Watch brings a saved change to the Inbox even when no request comes, until
 // ctx ends. It looks on a timer: file notifications miss linked and mounted
 // files, and would fire on every commit when the store shares the folder.

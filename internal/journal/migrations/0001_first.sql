@@ -57,6 +57,7 @@ CREATE TABLE waits (
     run_id     TEXT NOT NULL,
     principal  TEXT NOT NULL,
     project    TEXT NOT NULL,
+    agent      TEXT NOT NULL,
     title      TEXT NOT NULL,
     risk       TEXT NOT NULL,
     revision   INTEGER NOT NULL,

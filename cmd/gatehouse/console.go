@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/house"
+	"github.com/gatehouse/gatehouse/mcpserver"
+	"github.com/gatehouse/gatehouse/tui"
+)
+
+func runConsole(cmd *cobra.Command, _ []string) error {
+	terminal, err := ownTerminal()
+	if err != nil {
+		return err
+	}
+	home, err := config.FindHome()
+	if err != nil {
+		return err
+	}
+	// An interrupt is the screen's to handle: in $EDITOR it must not end the console.
+	ctx, stop := untilStopped(cmd)
+	defer stop()
+	return inHouse(ctx, home, house.Console, func(h *house.House, desks house.Desks) error {
+		if err := openDoors(h); err != nil {
+			return err
+		}
+		return tui.Run(h.Context(), h, desks, terminal, "")
+	})
+}
+
+func ownTerminal() (tui.Terminal, error) {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return tui.Terminal{}, errors.New("the console needs a terminal; to run without one, use `gatehouse serve`")
+	}
+	return tui.Terminal{In: os.Stdin, Out: os.Stdout, Getenv: os.Getenv}, nil
+}
+
+// inHouse holds the home while run runs.
+func inHouse(ctx context.Context, home config.Home, mode house.Mode, run func(*house.House, house.Desks) error) error {
+	h, desks, err := house.Open(ctx, home, mode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(run(h, desks), h.Close())
+}
+
+// openDoors lets agents in.
+func openDoors(h *house.House) error {
+	server := mcpserver.New(mcpserver.Services{Journal: h.Journal, Gate: h.Gate, Roster: h.Roster})
+	return h.Listen(h.Home.MCPSocket(), server.ServeLocal)
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/mcpserver"
+)
+
+func mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve MCP on standard input and output, for a host to start",
+		Long: "mcp is the bridge that a host such as Claude Code starts. It relays tool calls to\n" +
+			"the console, which may start before it, after it, or restart under it.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := config.FindHome()
+			if err != nil {
+				return err
+			}
+			dir, err := os.Getwd()
+			if err == nil {
+				dir, err = filepath.EvalSymlinks(dir)
+			}
+			if err != nil {
+				return fmt.Errorf("find the working folder: %w", err)
+			}
+			return mcpserver.Bridge(cmd.Context(), home, dir, os.Stdin, os.Stdout)
+		},
+	}
+}

@@ -1,0 +1,189 @@
+package inbox
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/runs"
+	"github.com/gatehouse/gatehouse/tui/card"
+	"github.com/gatehouse/gatehouse/tui/keys"
+	"github.com/gatehouse/gatehouse/tui/look"
+	"github.com/gatehouse/gatehouse/tui/pane"
+)
+
+// sizes is the number of rows in each section, and the card's width for text.
+type sizes struct{ list, recent, margin, card, text int }
+
+func (m *Inbox) layout() sizes {
+	_, detail := m.frame.Columns()
+	rows := m.frame.Height - 2
+	s := sizes{text: look.Inner(detail), card: rows, list: rows}
+	hasCard := len(m.list.rows) > 0 || m.note != nil || m.editor != nil
+	if len(m.recent) > 0 && (m.frame.Wide() || !hasCard) {
+		s.recent = max(min(len(m.recent), rows/3), 1)
+		if m.frame.Wide() {
+			s.recent = max(rows*2/5, 1)
+		}
+		s.list -= s.recent + 1
+	}
+	if !m.frame.Wide() && hasCard {
+		s.list = max(1, min(len(m.list.rows), rows/4))
+		s.card -= s.list + 1
+	}
+	if m.note != nil {
+		s.card -= noteRows + 1
+	}
+	if m.frame.Wide() && rows > 22 {
+		s.margin = 1
+	}
+	s.card = max(s.card-s.margin, 0)
+	return s
+}
+
+// View implements pane.Pane.
+func (m *Inbox) View() []look.Line {
+	size, now := m.layout(), time.Now()
+	listWidth, detailWidth := m.frame.Columns()
+	list := look.Box{Width: listWidth, Sections: []look.Section{m.listSection(look.Inner(listWidth), size.list, now)}}
+	if size.recent > 0 {
+		list.Sections = append(list.Sections, m.recentSection(look.Inner(listWidth), size.recent, now))
+	}
+	detail := look.Box{Width: detailWidth, Sections: []look.Section{m.cardSection(size, now)}, Note: m.pager.Hidden(size.card)}
+	if unread := m.shown.card.Binding - m.read; unread > 0 {
+		detail.Note = look.Join(detail.Note.As(look.Warn), look.Dim.Text(" · J scrolls"))
+	}
+	if m.note != nil {
+		detail.Sections = append(detail.Sections, m.note.section(size.text))
+	}
+	if detail.Focused = m.note != nil || m.editor != nil || m.review != nil; m.note != nil || m.editor != nil {
+		detail.Note = nil
+	}
+	switch {
+	case m.frame.Wide():
+		list.Focused = !detail.Focused
+		return look.Beside(list.Lines(), detail.Lines())
+	case len(m.list.rows) == 0 && !detail.Focused:
+		return list.Lines()
+	}
+	detail.Sections = slices.Concat(list.Sections, detail.Sections)
+	return detail.Lines()
+}
+
+func (m *Inbox) listSection(w, height int, now time.Time) look.Section {
+	l := &m.list
+	s := look.Section{Title: m.filter.Title(look.Heading.Text("Waiting for you")), Note: l.cursor.Position(len(l.rows), height), Height: height}
+	switch {
+	case len(l.rows) == 0 && len(l.all) > 0:
+		s.Rows = look.Centre([]look.Line{look.Dim.Text("Nothing matches. Esc clears the filter.")}, w, height)
+	case len(l.rows) == 0 && m.frame.Wide():
+		s.Rows = look.Centre([]look.Line{look.Dim.Text("All clear.")}, w, height)
+	case len(l.rows) == 0:
+		s.Rows = welcome(w, height)
+	case m.frame.Wide() && 2*len(l.rows) <= height:
+		s.Rows = l.cursor.Items(len(l.rows), w, height, func(i, w int) []look.Line {
+			wait := *l.rows[i]
+			origin := look.List(look.Key.Text(look.Project(wait.Project)), look.Dim.Text(wait.Agent), standing(wait))
+			return []look.Line{waitRow(wait, nil, nil, w, now), look.Join(look.Space(6), origin)}
+		})
+	default:
+		projects := 0
+		for _, wait := range l.rows[max(0, l.cursor.Index-height):min(len(l.rows), l.cursor.Index+height)] {
+			projects = min(max(projects, look.Plain.Text(look.Project(wait.Project)).Width()), w/5)
+		}
+		s.Rows = l.cursor.Rows(len(l.rows), w, height, true, func(i, w int) look.Line {
+			wait := *l.rows[i]
+			return waitRow(wait, look.Key.Text(look.Project(wait.Project)).Cut(projects).Fit(projects+2), standing(wait), w, now)
+		})
+	}
+	return s
+}
+
+func standing(wait runs.Wait) look.Line {
+	switch {
+	case wait.SentBack:
+		return look.Change.Text("↩ sent back")
+	case wait.Revision > 1:
+		return look.Accent.Textf("rev %d", wait.Revision)
+	}
+	return nil
+}
+
+// waitRow puts before and after on the two sides of the title.
+func waitRow(wait runs.Wait, before, after look.Line, w int, now time.Time) look.Line {
+	title := look.Plain.Text(wait.Title)
+	if wait.SentBack {
+		title = title.As(look.Dim)
+	}
+	if wait.Pinned {
+		title = look.Join(look.Urgent.Text("▲ "), title)
+	}
+	age := look.Dim.Text(look.Clock(now.Sub(wait.OpenedAt.Time))).Right(6)
+	return look.Spread(look.Join(card.Risk(wait.Risk), look.Space(2), before, title), look.Join(after, age), w)
+}
+
+func (m *Inbox) recentSection(w, height int, now time.Time) look.Section {
+	s := look.Section{Title: look.Dim.Text("Just now"), Height: height}
+	for _, e := range slices.Backward(m.recent[max(0, len(m.recent)-height):]) {
+		row := look.Join(look.Space(2), card.Event(e.Kind, e.Summary))
+		s.Rows = append(s.Rows, look.Spread(row, look.Dim.Text(look.Age(now.Sub(e.At.Time))).Right(4), w))
+	}
+	return s
+}
+
+func (m *Inbox) cardSection(size sizes, now time.Time) look.Section {
+	s := look.Section{Height: size.card}
+	switch it := m.shown; {
+	case m.editor != nil:
+		s.Title = look.List(look.Change.Text("Edit the payload"), look.Dim.Text(m.editor.item.wait.Title))
+		s.Rows = m.editor.rows(size.text, size.card)
+	case it.wait.ID != "":
+		s.Title, s.Rows = it.card.Title, m.pager.Rows(size.card)
+		s.Note = look.List(card.RiskInWords(it.risk), look.Dim.Text("waiting "+look.Clock(now.Sub(it.wait.OpenedAt.Time))))
+	case len(m.list.all) == 0:
+		s.Rows = welcome(size.text, size.card)
+	}
+	s.Rows, s.Height = append(make([]look.Line, size.margin), s.Rows...), s.Height+size.margin
+	return s
+}
+
+func welcome(w, h int) []look.Line {
+	command := func(text, what string) look.Line {
+		return look.Join(look.Accent.Text(text).Fit(27), look.Dim.Text(what))
+	}
+	return pane.Empty(w, h, "Nothing is waiting for you.",
+		look.Plain.Text("A request appears here the moment an agent asks."), nil,
+		command("gatehouse connect claude", "let Claude Code ask"),
+		command("gatehouse demo", "try it with scripted agents"))
+}
+
+// Footer implements pane.Pane.
+func (m *Inbox) Footer() look.Line {
+	var deciding look.Line
+	switch {
+	case m.approval != nil:
+		return m.approval.footer()
+	case m.note != nil:
+		return m.note.footer()
+	case m.editor != nil:
+		return pane.Hints(keys.Finish.As("see the difference"), keys.External, keys.Cancel.As("discard"))
+	case m.filter.Typing():
+		return m.filter.Footer(m.frame.Width)
+	case m.review != nil:
+		deciding = pane.Hints(keys.Approve.As("send this edit"), keys.Edit.As("edit more"), keys.Cancel.As("discard"))
+	case len(m.list.rows) == 0:
+		return pane.Hints(keys.Pane, keys.Quit)
+	case m.shown.wait.Kind == runs.ForSettings:
+		deciding = pane.Hints(keys.Approve, keys.Deny)
+	default:
+		deciding = pane.Hints(keys.Approve, keys.Deny, keys.Revise, keys.Edit, keys.Escalate)
+	}
+	switch {
+	case !m.live():
+		return look.Join(deciding.As(look.Dim), look.Warn.Text("  ○ wait…"))
+	case m.review != nil:
+		return deciding
+	case m.frame.Wide():
+		return look.Join(deciding, look.Space(2), pane.Hints(keys.History, keys.Search.As("filter")))
+	}
+	return look.Join(deciding, look.Space(2), pane.Hints(keys.Search.As("filter")))
+}

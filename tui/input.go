@@ -1,0 +1,65 @@
+package tui
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/gatehouse/gatehouse/tui/keys"
+)
+
+// keys handles what arrived in one read. Several characters at once are typed or
+// pasted text, or a slow link: they may move and be typed, but decide nothing.
+func (m *model) keys(k tea.KeyMsg) tea.Cmd {
+	if k.Type != tea.KeyRunes || k.Paste || len(k.Runes) == 1 {
+		return m.key(k)
+	}
+	var cmds []tea.Cmd
+	for i, r := range k.Runes {
+		if m.panes[m.front].Capturing() {
+			cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: k.Runes[i:], Paste: true}))
+			break
+		}
+		m.guard.Stray()
+		cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}), m.arrange())
+	}
+	return tea.Batch(cmds...)
+}
+
+func (m *model) key(k tea.KeyMsg) tea.Cmd {
+	front := m.panes[m.front]
+	switch {
+	case keys.Abort.Is(k):
+		return tea.Quit
+	case m.overlay != nil:
+		return m.overlayKey(k)
+	case m.tooSmall() && keys.Quit.Is(k):
+		return tea.Quit
+	case m.tooSmall():
+		return nil
+	}
+	if cmd, used := front.Key(k); used || front.Capturing() {
+		if m.front == auditTab && !m.audit.Reading() {
+			m.front, m.cameFrom = m.cameFrom, auditTab
+		}
+		return cmd
+	}
+	switch {
+	case keys.Pane.Is(k):
+		m.turnTo(tab(k.Runes[0] - '1'))
+	case keys.NextPane.Is(k):
+		m.turnTo((m.front + 1) % tabs)
+	case keys.PrevPane.Is(k):
+		m.turnTo((m.front + tabs - 1) % tabs)
+	case keys.Help.Is(k):
+		m.overlay = &overlay{kind: helping}
+	case keys.Quit.Is(k) && !m.guard.Typing():
+		if m.inbox.Count() == 0 {
+			return tea.Quit
+		}
+		m.overlay = &overlay{kind: quitting}
+	default:
+		m.guard.Stray()
+	}
+	return nil
+}
+
+func (m *model) turnTo(t tab) { m.front, m.cameFrom = t, auditTab }

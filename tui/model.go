@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"context"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/gatehouse/gatehouse/internal/caller"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/house"
+	"github.com/gatehouse/gatehouse/internal/settings"
+	"github.com/gatehouse/gatehouse/tui/inbox"
+	"github.com/gatehouse/gatehouse/tui/look"
+	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/rulelist"
+	"github.com/gatehouse/gatehouse/tui/runlist"
+	"github.com/gatehouse/gatehouse/tui/timeline"
+)
+
+type tab int
+
+const (
+	inboxTab tab = iota
+	runsTab
+	rulesTab
+	auditTab
+	tabs
+)
+
+// model routes messages to the panes and draws what surrounds them.
+type model struct {
+	theme    *look.Theme
+	label    string
+	feed     *feed
+	first    pane.News
+	notifier notifier
+	guard    *pane.Guard
+
+	panes  [tabs]pane.Pane
+	frames [tabs]pane.Frame
+	inbox  *inbox.Inbox
+	audit  *timeline.Browser
+	front  tab
+	// cameFrom is the tab to go back to from a thread that it opened.
+	cameFrom tab
+	overlay  *overlay
+
+	width, height int
+	presence      caller.Presence
+	running       int
+	files         []settings.File
+	flash         *pane.Flash
+	// waking is set while a redraw is due for the moment that the guard lifts.
+	waking bool
+}
+
+type (
+	guardLifts struct{}
+	flashOver  struct{ flash *pane.Flash }
+)
+
+func newModel(ctx context.Context, h *house.House, desks house.Desks, theme *look.Theme, t Terminal) *model {
+	m := &model{theme: theme, notifier: notifier{terminal: t}, guard: new(pane.Guard), cameFrom: auditTab}
+	m.inbox = inbox.New(ctx, inbox.Services{Journal: h.Journal, Settings: h.Settings, Requests: desks.Gate, Changes: desks.Settings}, m.guard)
+	m.audit = timeline.New(ctx, h.Journal)
+	m.panes = [tabs]pane.Pane{
+		m.inbox, runlist.New(ctx, h.Journal),
+		rulelist.New(ctx, h.Journal, desks.Settings, h.Settings.Path(config.RulesFile), m.guard), m.audit,
+	}
+	return m
+}
+
+func (m *model) Init() tea.Cmd {
+	first := m.first
+	m.first = pane.News{}
+	return tea.Batch(m.route(first), m.feed.nextPresence(nil), m.feed.nextFault, tick())
+}
+
+func tick() tea.Cmd { return tea.Every(time.Second, func(time.Time) tea.Msg { return pane.Tick{} }) }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmds := []tea.Cmd{m.route(msg), m.arrange()}
+	if left := m.guard.Left(); left > 0 && !m.waking {
+		m.waking = true
+		cmds = append(cmds, pane.After(left, guardLifts{}))
+	}
+	return m, tea.Batch(cmds...)
+}
+
+func (m *model) route(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return m.keys(msg)
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case pane.News:
+		m.running, m.files = msg.Running, msg.Settings.Files
+		pause := time.Duration(0)
+		if len(msg.Entries) > 8 && !msg.First {
+			pause = rest
+		}
+		return tea.Batch(m.broadcast(msg), m.notifier.hear(msg), m.notifier.count(m.inbox.Count()), m.feed.next(pause))
+	case feedFailed:
+		return tea.Batch(pane.Send(pane.Failure(msg.err)), m.feed.next(time.Second))
+	case fault:
+		return tea.Batch(pane.Send(pane.Failure(msg.err)), m.feed.nextFault)
+	case presence:
+		m.presence = msg.Presence
+		return m.feed.nextPresence(msg.changed)
+	case running:
+		m.running = int(msg)
+	case pane.Tick:
+		if m.running > 0 && time.Now().Second()%10 == 0 {
+			return tea.Batch(m.broadcast(msg), tick(), m.feed.recount)
+		}
+		return tea.Batch(m.broadcast(msg), tick())
+	case pane.ShowThread:
+		m.front, m.cameFrom = auditTab, m.front
+		return m.audit.Read(msg.ID)
+	case pane.Flash:
+		m.flash = &msg
+		if msg.Fault {
+			return pane.After(8*time.Second, flashOver{m.flash})
+		}
+		return pane.After(3*time.Second, flashOver{m.flash})
+	case flashOver:
+		if m.flash == msg.flash {
+			m.flash = nil
+		}
+	case guardLifts:
+		m.waking = false
+	case restOver:
+		return m.notifier.wake()
+	default:
+		return m.broadcast(msg)
+	}
+	return nil
+}
+
+func (m *model) broadcast(msg tea.Msg) tea.Cmd {
+	var cmds [tabs]tea.Cmd
+	for i, p := range m.panes {
+		cmds[i] = p.Update(msg)
+	}
+	return tea.Batch(cmds[:]...)
+}
+
+// arrange tells each pane of a change to its frame. Whatever has just come into
+// view or moved has not been seen yet.
+func (m *model) arrange() tea.Cmd {
+	var cmds [tabs]tea.Cmd
+	for t := range tabs {
+		frame := pane.Frame{Width: m.width, Height: m.bodyHeight(), Visible: t == m.front && m.overlay == nil && !m.tooSmall()}
+		if frame != m.frames[t] {
+			m.guard.Changed()
+			m.frames[t], cmds[t] = frame, m.panes[t].Update(frame)
+		}
+	}
+	return tea.Batch(cmds[:]...)
+}

@@ -1,0 +1,103 @@
+package tui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/settings"
+	"github.com/gatehouse/gatehouse/internal/visible"
+	"github.com/gatehouse/gatehouse/tui/pane"
+)
+
+// notifyEvery turns a burst of waits into two notifications, not hundreds.
+const notifyEvery = time.Second
+
+// notifier announces new waits and keeps their count in the window title.
+type notifier struct {
+	terminal Terminal
+	config   config.Config
+	title    string
+	// queued are the waits to announce when the present rest is over.
+	queued  []string
+	resting bool
+}
+
+type restOver struct{}
+
+func (n *notifier) hear(news pane.News) tea.Cmd {
+	if n.config = news.Settings.Config; news.First {
+		return nil
+	}
+	open := map[string]bool{}
+	for _, w := range news.Open {
+		open[w.ID] = true
+	}
+	for _, e := range news.Entries {
+		switch {
+		case !open[e.Thread]:
+		case e.Kind == gate.KindEscalated:
+			n.queued = append(n.queued, "escalated: "+e.Summary)
+		case e.Kind == gate.KindOpened, e.Kind == gate.KindRevised, e.Kind == settings.KindProposed:
+			n.queued = append(n.queued, e.Summary)
+		}
+	}
+	return n.announce()
+}
+
+func (n *notifier) wake() tea.Cmd {
+	n.resting = false
+	return n.announce()
+}
+
+func (n *notifier) announce() tea.Cmd {
+	if n.resting || len(n.queued) == 0 {
+		return nil
+	}
+	text := visible.Cut(visible.Line(n.queued[0]), 120)
+	if more := len(n.queued) - 1; more > 0 {
+		text += fmt.Sprintf(" (and %d more)", more)
+	}
+	n.queued, n.resting = nil, true
+	codes := ""
+	if n.config.Notify {
+		codes = n.terminal.notification(text)
+	}
+	if n.config.Bell {
+		codes += "\a"
+	}
+	out := n.terminal.Out
+	// One write to a file is never interleaved with the renderer's.
+	write := func() tea.Msg { _, _ = io.WriteString(out, codes); return nil }
+	return tea.Batch(write, pane.After(notifyEvery, restOver{}))
+}
+
+// notification picks one of two escape codes, because some terminals show both.
+func (t Terminal) notification(text string) string {
+	code := "\x1b]9;gatehouse: " + text + "\a"
+	if name := t.Getenv("TERM"); strings.HasPrefix(name, "foot") || strings.HasPrefix(name, "rxvt") || t.Getenv("VTE_VERSION") != "" {
+		code = "\x1b]777;notify;gatehouse;" + strings.ReplaceAll(text, ";", ",") + "\a"
+	}
+	if t.Getenv("TMUX") != "" {
+		return ansi.TmuxPassthrough(code)
+	}
+	return code
+}
+
+func (n *notifier) count(waiting int) tea.Cmd {
+	title := "gatehouse"
+	if waiting > 0 {
+		title = fmt.Sprintf("(%d) gatehouse", waiting)
+	}
+	if title == n.title {
+		return nil
+	}
+	n.title = title
+	return tea.SetWindowTitle(title)
+}

@@ -1,0 +1,123 @@
+// Package runlist is the Runs pane: every run with its state, and a live tail.
+package runlist
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/runs"
+	"github.com/gatehouse/gatehouse/tui/keys"
+	"github.com/gatehouse/gatehouse/tui/look"
+	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/timeline"
+)
+
+const pageSize = 100
+
+// Runs implements pane.Pane.
+type Runs struct {
+	ctx     context.Context
+	journal *journal.Journal
+	frame   pane.Frame
+
+	loader pane.Loader[[]runs.Run]
+	runs   []runs.Run
+	loaded bool
+	// want grows by a page whenever the cursor reaches the end.
+	want   int
+	cursor pane.Cursor
+	filter pane.Query
+
+	// tail follows the selected run, and has the keys while it is focused.
+	tail *timeline.Browser
+}
+
+// New returns the Runs pane.
+func New(ctx context.Context, j *journal.Journal) *Runs {
+	m := &Runs{ctx: ctx, journal: j, want: pageSize, tail: timeline.New(ctx, j)}
+	m.tail.Focused = false
+	return m
+}
+
+// Update implements pane.Pane.
+func (m *Runs) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case pane.Frame:
+		m.frame = msg
+		return tea.Batch(m.load(), m.placeTail())
+	case pane.News:
+		return tea.Batch(m.load(), m.tail.Update(msg))
+	}
+	return tea.Batch(m.loader.Update(msg, m.take), m.tail.Update(msg))
+}
+
+func (m *Runs) load() tea.Cmd {
+	if !m.frame.Visible {
+		return nil
+	}
+	ctx, j, text, n := m.ctx, m.journal, m.filter.Text, m.want
+	return m.loader.Load(func() ([]runs.Run, error) { return runs.List(ctx, j, text, n) })
+}
+
+// take keeps the same run selected, though activity reorders the list.
+func (m *Runs) take(list []runs.Run) tea.Cmd {
+	index, hadRuns := 0, len(m.runs) > 0
+	if hadRuns {
+		was := m.runs[m.cursor.Index]
+		index = slices.IndexFunc(list, func(r runs.Run) bool { return r.ID == was.ID })
+		if index < 0 && m.filter.Text == "" {
+			list, index = append(list, was), len(list) // newer runs have pushed it off the page
+		}
+	}
+	m.runs, m.loaded = list, true
+	m.cursor.Place(index, len(list), m.height())
+	if hadRuns != (len(list) > 0) {
+		return tea.Batch(m.aimTail(), m.placeTail())
+	}
+	return m.aimTail()
+}
+
+func (m *Runs) aimTail() tea.Cmd {
+	if len(m.runs) == 0 {
+		return nil
+	}
+	r := m.runs[m.cursor.Index]
+	m.tail.Title = look.List(look.Strong.Text(r.Title), look.Plain.Text(r.Caller.Agent), look.Dim.Text(string(r.ID)))
+	return m.tail.Follow(string(r.ID))
+}
+
+func (m *Runs) placeTail() tea.Cmd {
+	_, w := m.frame.Columns()
+	visible := m.frame.Visible && len(m.runs) > 0 && (m.frame.Wide() || m.tail.Focused)
+	return m.tail.Update(pane.Frame{Width: w, Height: m.frame.Height, Visible: visible})
+}
+
+// Key implements pane.Pane.
+func (m *Runs) Key(k tea.KeyMsg) (tea.Cmd, bool) {
+	if m.tail.Focused {
+		if cmd, used := m.tail.Key(k); used || !keys.Back.Is(k) {
+			return cmd, used
+		}
+		m.tail.Focused = false
+		return m.placeTail(), true
+	}
+	switch {
+	case m.filter.Key(k):
+		return m.load(), true
+	case keys.Open.Is(k) && len(m.runs) > 0:
+		m.tail.Focused = true
+		return m.placeTail(), true
+	case !m.cursor.Key(k, len(m.runs), m.height()):
+		return nil, false
+	case m.cursor.Index >= m.want-1:
+		m.want += pageSize
+		return tea.Batch(m.aimTail(), m.load()), true
+	}
+	return m.aimTail(), true
+}
+
+// Capturing implements pane.Pane.
+func (m *Runs) Capturing() bool { return m.filter.Typing() || m.tail.Capturing() }
