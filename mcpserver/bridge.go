@@ -69,7 +69,7 @@ func Bridge(ctx context.Context, home config.Home, dir string, in io.Reader, out
 	b := &bridge{home: home, dir: dir, local: local, pending: map[string]*forwarded{}}
 	context.AfterFunc(ctx, b.hangUp)
 	watch := sync.OnceFunc(func() { go b.connectWhenUp(ctx) })
-	for reader := bufio.NewReader(in); ; watch() {
+	for reader := bufio.NewReaderSize(in, readSize); ; watch() {
 		line, err := readMessage(reader)
 		if big, ok := errors.AsType[*oversized](err); ok {
 			local.refuse(json.RawMessage(big.id), big)

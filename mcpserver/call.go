@@ -14,6 +14,8 @@ import (
 type call struct {
 	session *session
 	cancel  context.CancelFunc
+	// arguments is JSON, as the client wrote it.
+	arguments []byte
 	// progressToken is JSON, or empty if the client wants no progress.
 	progressToken string
 	abandoned     atomic.Bool

@@ -13,6 +13,9 @@ import (
 // MaxMessage is the size limit of one message from a client.
 const MaxMessage = 4 << 20
 
+// readSize is what a pipe holds.
+const readSize = 64 << 10
+
 // oversized is a message that was skipped for its size.
 type oversized struct {
 	size int

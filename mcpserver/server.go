@@ -34,8 +34,8 @@ type Server struct {
 // New returns a server for the given services.
 func New(services Services) *Server {
 	return &Server{services: services, mcp: newMCP(func(t tool) server.ToolHandlerFunc {
-		return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, err := t.run(ctx, services, request.Params.RawArguments)
+		return func(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			result, err := t.run(ctx, services, callFrom(ctx).arguments)
 			if err == nil {
 				return result, nil
 			}

@@ -1,12 +1,14 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
+	"github.com/gatehouse/gatehouse/internal/caller"
 	"github.com/gatehouse/gatehouse/internal/runs"
 )
 
@@ -94,9 +97,22 @@ func (s *session) handle(ctx context.Context, e envelope, line []byte) {
 	}
 }
 
+// modernClientName is where a 2026-07-28 request names its client.
+var modernClientName = "params._meta." + gjson.Escape(mcp.MetaKeyClientInfo) + ".name"
+
 func (s *session) start(ctx context.Context, e envelope, line []byte) {
 	ctx, cancel := context.WithCancel(ctx)
-	c := &call{session: s, cancel: cancel, progressToken: gjson.GetBytes(line, "params._meta.progressToken").Raw}
+	c := &call{session: s, cancel: cancel}
+	// mcp-go would decode the arguments five times over, once into maps, so it gets none.
+	if arguments := gjson.GetBytes(line, "params.arguments"); arguments.Index > 0 {
+		start, end := arguments.Index, arguments.Index+len(arguments.Raw)
+		c.arguments, line = line[start:end], slices.Concat(line[:start], []byte("{}"), line[end:])
+	}
+	c.progressToken = gjson.GetBytes(line, "params._meta.progressToken").Raw
+	if origin, ok := caller.FromContext(ctx); ok {
+		origin.Agent = cmp.Or(gjson.GetBytes(line, modernClientName).Str, s.GetClientInfo().Name)
+		ctx = caller.NewContext(ctx, origin)
+	}
 	key := keyOf(e.id)
 	if err := s.admit(key, c); err != nil {
 		cancel()
@@ -158,35 +174,4 @@ func (s *session) write(line []byte) bool {
 	defer s.writing.Unlock()
 	_, err := s.out.Write(line)
 	return err == nil
-}
-
-// The rest implements server.SessionWithClientInfo.
-
-func (s *session) SessionID() string                                   { return s.id }
-func (s *session) Initialize()                                         { s.initialized.Store(true) }
-func (s *session) Initialized() bool                                   { return s.initialized.Load() }
-func (s *session) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.notifications }
-
-func (s *session) GetClientInfo() mcp.Implementation {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.client
-}
-
-func (s *session) SetClientInfo(client mcp.Implementation) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.client = client
-}
-
-func (s *session) GetClientCapabilities() mcp.ClientCapabilities {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.capabilities
-}
-
-func (s *session) SetClientCapabilities(capabilities mcp.ClientCapabilities) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.capabilities = capabilities
 }

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/tidwall/gjson"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
 	"github.com/gatehouse/gatehouse/internal/version"
@@ -45,7 +43,7 @@ func (s *Server) ServeLocal(ctx context.Context, conn net.Conn) {
 	defer cancel()
 
 	project := ""
-	for in := bufio.NewReader(conn); ; {
+	for in := bufio.NewReaderSize(conn, readSize); ; {
 		line, err := readMessage(in)
 		if big, ok := errors.AsType[*oversized](err); ok {
 			ss.refuse(json.RawMessage(big.id), big)
@@ -56,8 +54,7 @@ func (s *Server) ServeLocal(ctx context.Context, conn net.Conn) {
 		}
 		e := peek(line)
 		if e.method != methodHello {
-			agent := cmp.Or(gjson.GetBytes(line, modernClientName).Str, ss.GetClientInfo().Name)
-			ss.handle(caller.NewContext(ctx, caller.Caller{Principal: caller.Local, Project: project, Agent: agent}), e, line)
+			ss.handle(caller.NewContext(ctx, caller.Caller{Principal: caller.Local, Project: project}), e, line)
 			continue
 		}
 		var greeting notification[hello]
@@ -71,6 +68,3 @@ func (s *Server) ServeLocal(ctx context.Context, conn net.Conn) {
 		}
 	}
 }
-
-// modernClientName is where a 2026-07-28 request names its client.
-var modernClientName = "params._meta." + gjson.Escape(mcp.MetaKeyClientInfo) + ".name"

@@ -38,7 +38,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		parsed = time.Duration(days) * day
 	}
 	if err != nil || parsed <= 0 {
-		return fmt.Errorf(`%q is not a length of time such as "90s", "15m", "12h" or "7d"`, text)
+		return badDuration(text)
 	}
 	d.Duration = parsed
 	return nil
@@ -52,4 +52,10 @@ func (d Duration) String() string {
 		}
 	}
 	return d.Duration.String()
+}
+
+type badDuration string
+
+func (b badDuration) Error() string {
+	return fmt.Sprintf(`%q is not a length of time such as "90s", "15m", "12h" or "7d"`, string(b))
 }

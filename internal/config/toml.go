@@ -62,6 +62,12 @@ func DecodeTOML(file, text string, v any) error {
 		}
 		return &LineError{file, line, cause}
 	}
+	// The decoder gives no position when a bare number stands for a duration.
+	if bad, ok := errors.AsType[badDuration](err); ok {
+		if at := regexp.MustCompile(`(?i)(per|after)\s*=\s*` + regexp.QuoteMeta(string(bad))).FindStringIndex(text); at != nil {
+			return &LineError{file, 1 + strings.Count(text[:at[0]], "\n"), bad.Error()}
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}

@@ -14,8 +14,15 @@ import (
 // ThreadID names a request, such as THR-4F2A9C1B.
 type ThreadID string
 
-// ParseThreadID tidies an id as a person or a model may have typed it.
-func ParseThreadID(text string) ThreadID { return ThreadID(strings.ToUpper(strings.TrimSpace(text))) }
+// ParseThreadID tidies an id as a person or a model may have typed it. Anything
+// that cannot be an id becomes one that is unknown, and is not echoed in errors.
+func ParseThreadID(text string) ThreadID {
+	const longest = len("THR-4F2A9C1B")
+	if text = strings.TrimSpace(text); len(text) > longest {
+		return "(too long)"
+	}
+	return ThreadID(strings.ToUpper(text))
+}
 
 // Status is where a request stands. Every status but Pending is final.
 type Status string
@@ -85,7 +92,7 @@ func (r Request) record(kind journal.Kind, actor string, data any) journal.Recor
 type UnknownThreadError struct{ Thread ThreadID }
 
 func (e UnknownThreadError) Error() string {
-	return fmt.Sprintf("unknown thread_id %.40q: use the id that the request returned, such as THR-4F2A9C1B", e.Thread)
+	return fmt.Sprintf("unknown thread_id %q: use the id that the request returned, such as THR-4F2A9C1B", e.Thread)
 }
 
 func load(ctx context.Context, q journal.Querier, id ThreadID) (Request, error) {

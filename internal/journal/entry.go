@@ -72,8 +72,9 @@ func (h *hasher) link(previous Hash, e *Entry) Hash {
 	for _, text := range [...]string{string(e.Kind), e.Actor, e.Run, e.Thread} {
 		b = appendText(b, text)
 	}
-	h.buf = append(b, e.BodyDigest[:]...)
-	return sha256.Sum256(h.buf)
+	b = append(b, e.BodyDigest[:]...)
+	h.buf = b
+	return sha256.Sum256(b)
 }
 
 // release drops a buffer that one large entry has grown.

@@ -137,12 +137,12 @@ func (s *statements) query(ctx context.Context, query string, args []any) (*sql.
 	return stmt.QueryContext(context.Background(), args...)
 }
 
-func (s *statements) exec(query string, args ...any) (sql.Result, error) {
+func (s *statements) exec(query string, args ...any) error {
 	stmt, err := s.get(query)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_, err = stmt.ExecContext(context.Background(), args...)
 	}
-	return stmt.ExecContext(context.Background(), args...)
+	return err
 }
 
 func (s *statements) close() (err error) {

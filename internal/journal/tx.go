@@ -66,7 +66,7 @@ func (tx *Tx) Mask(text string) string { return tx.w.journal.Mask(text) }
 
 // Exec runs a statement that changes a service's own tables.
 func (tx *Tx) Exec(query string, args ...any) error {
-	if _, err := tx.w.statements.exec(query, args...); err != nil {
+	if err := tx.w.statements.exec(query, args...); err != nil {
 		return fmt.Errorf("write to the store: %w", err)
 	}
 	return nil

@@ -81,7 +81,7 @@ func (w *writer) lead() {
 	w.mu.Unlock()
 
 	if err := w.commit(batch); err != nil {
-		_, _ = w.statements.exec("ROLLBACK") // fails if SQLite has rolled back already
+		_ = w.statements.exec("ROLLBACK") // fails if SQLite has rolled back already
 		for _, job := range batch {
 			job.err = err
 		}

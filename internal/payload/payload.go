@@ -26,7 +26,7 @@ func Parse(data []byte) (Payload, error) {
 	if jsontext.Value(data).Kind() != '{' {
 		return Payload{}, errors.New("must be a JSON object")
 	}
-	compact, err := rewrite(data, func(t jsontext.Token) jsontext.Value { return nil })
+	compact, err := rewrite(data, func(jsontext.Token) jsontext.Value { return nil })
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return Payload{}, fmt.Errorf("has the key %q twice", visible.Cut(syntax.JSONPointer.LastToken(), 80))

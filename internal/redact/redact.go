@@ -25,7 +25,7 @@ var (
 	token      = regexp.MustCompile(`(` + TokenPrefix + `[0-9A-F]{8}_)[a-z2-7]{32}`)
 	secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?)($|_)`)
 	plainName  = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|URL|ID|NAME|TYPE|BINDINGS?)$`)
-	plainValue = regexp.MustCompile(`^([a-z]{0,15}|[A-Z]{0,15}|[0-9]{0,15}|(~|\.\.?)/.*|(/[a-z][\w.-]*){2,})$`)
+	plainValue = regexp.MustCompile(`^([a-z]{0,15}|[A-Z]{0,15}|[0-9]{0,15}|(~|\.\.?|/(home|Users|root|etc|var|run|tmp|usr|opt|mnt|private))/.*)$`)
 	notSyntax  = regexp.MustCompile("[^\\s;|&<>()$`'\"]+")
 )
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/visible"
 	"github.com/gatehouse/gatehouse/tui/look"
 )
 
@@ -15,7 +16,11 @@ const factLabels = 12
 type parts struct{ subject, tool, fields, preview, says []row }
 
 func partsOf(p gate.Proposal) parts {
-	s := parts{subject: rowsOf("", p.Subject, look.Strong), tool: rowsOf("Tool", p.Tool, look.Accent), fields: fieldRows(p.Payload)}
+	s := parts{
+		// One line each: a subject of several could pose as the fields below it.
+		subject: rowsOf("", visible.Line(p.Subject), look.Strong), tool: rowsOf("Tool", visible.Line(p.Tool), look.Accent),
+		fields: fieldRows(p.Payload),
+	}
 	if p.Preview != "" {
 		s.preview = rowsOf("Preview", p.Preview, look.Plain)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/runs"
 	"github.com/gatehouse/gatehouse/internal/settings"
 	"github.com/gatehouse/gatehouse/tui/look"
 )
@@ -99,13 +100,16 @@ func (s *sheet) background(d gate.Dossier, now time.Time) {
 		return
 	}
 	s.gap()
-	indent := look.Space(0)
+	label := look.Dim.Text("Before this").Fit(factLabels)
 	if s.signs {
-		indent = look.Space(2)
+		label = look.Join(look.Space(2), label)
 	}
-	s.lines = append(s.lines, look.Join(indent, look.Dim.Text("Before this")))
 	for _, e := range d.Before {
-		s.lines = append(s.lines, look.Join(indent, Event(e.Kind, e.Summary)).Cut(s.width))
+		event := look.Join(Verb(e.Kind), look.Space(2), look.Plain.Text(e.Summary))
+		if e.Kind == runs.KindEvent {
+			event = look.Join(look.Dim.Text("· "), look.Plain.Text(e.Summary))
+		}
+		s.lines, label = append(s.lines, look.Join(label, event).Cut(s.width)), look.Space(label.Width())
 	}
 }
 

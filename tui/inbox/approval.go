@@ -94,9 +94,9 @@ func (a *approval) footer() look.Line {
 	if a.question == "" {
 		return look.Join(look.Added.Text("✓ Approving…"), look.Dim.Text("  any key stops it"))
 	}
-	hints := look.Join(pane.Hints(keys.Send.As("approve")), look.Dim.Text("  any other key cancels"))
+	question := look.WarnBadge.Text(" " + a.question + " ")
 	if !a.held {
-		hints = hints.As(look.Dim)
+		return question
 	}
-	return look.Join(look.WarnBadge.Text(" "+a.question+" "), look.Space(2), hints)
+	return look.Join(question, look.Space(2), pane.Hints(keys.Send.As("approve")), look.Dim.Text("  any other key cancels"))
 }

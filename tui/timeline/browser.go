@@ -103,7 +103,7 @@ func (b *Browser) Update(msg tea.Msg) tea.Cmd {
 		return b.tail.hear(msg)
 	}
 	return tea.Batch(
-		b.tail.loader.Update(msg, func(p page) tea.Cmd { return tea.Batch(b.tail.take(p), b.preview()) }),
+		b.tail.loader.Update(msg, func(p page) tea.Cmd { b.tail.take(p); return b.preview() }),
 		b.loader.Update(msg, b.show))
 }
 

@@ -86,7 +86,7 @@ func (t *tail) hear(news pane.News) tea.Cmd {
 	return t.load(t.filter, journal.Newest)
 }
 
-func (t *tail) take(p page) tea.Cmd {
+func (t *tail) take(p page) {
 	full := len(p.entries) == pageSize
 	switch {
 	case p.epoch != t.epoch:
@@ -109,7 +109,6 @@ func (t *tail) take(p page) tea.Cmd {
 		}
 	}
 	t.cursor.Place(t.cursor.Index, len(t.entries), t.height)
-	return nil
 }
 
 func (t *tail) key(k tea.KeyMsg) (tea.Cmd, bool) {

@@ -1,0 +1,58 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestParse(t *testing.T) {
+	c, err := Parse("expire_after = \"2D\"\nbell = false\n")
+	if err != nil || c.ExpireAfter.Duration != 48*time.Hour || c.Bell || !c.Notify {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	for text, want := range map[string]string{
+		"\n\nexpires = \"1h\"":       `config.toml line 3: unknown key "expires"`,
+		"\nexpire_after = \"soon\"":  `config.toml line 2: "soon" is not a length of time`,
+		"\nexpire_after = \"-1h\"":   `config.toml line 2: "-1h" is not a length of time`,
+		"\nexpire_after = 12":        `config.toml line 2: `,
+		"bell = \"yes\"":             `config.toml line 1: "bell" does not take this kind of value`,
+		"bell = true\nbell = false ": `config.toml line 2: `,
+	} {
+		if _, err := Parse(text); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("Parse(%q) = %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestReadTextIgnoresHowAFileWasSaved(t *testing.T) {
+	for name, saved := range map[string]string{
+		"crlf": "a\r\né\r\n", "cr": "a\ré\r", "bom": "\ufeffa\né\n", "utf-16": "\xff\xfea\x00\r\x00\n\x00\xe9\x00\n\x00",
+	} {
+		path := filepath.Join(t.TempDir(), name)
+		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := ReadText(path); got != "a\né\n" || err != nil {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestSocketFolder(t *testing.T) {
+	deep := HomeIn(filepath.Join(t.TempDir(), strings.Repeat("d", 120)))
+	if len(deep.MCPSocket()) > 100 {
+		t.Errorf("%s is too long for a socket", deep.MCPSocket())
+	}
+
+	home := HomeIn(t.TempDir())
+	t.Cleanup(func() { _ = os.Remove(home.socketDir()) })
+	if err := os.Symlink(t.TempDir(), home.socketDir()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := home.SocketDir(); err == nil {
+		t.Error("a link was accepted as the socket folder")
+	}
+}
