@@ -33,6 +33,7 @@ func known(holds, evaluable bool) truth {
 type Condition struct {
 	key   string
 	tests []test
+	spec  conditionSpec
 }
 
 type test struct {
@@ -77,7 +78,7 @@ type conditionSpec struct {
 }
 
 func (s conditionSpec) compile() (Condition, error) {
-	c := Condition{key: s.Key}
+	c := Condition{key: s.Key, spec: s}
 	if s.Key == "" {
 		return c, errors.New("a condition needs a key")
 	}

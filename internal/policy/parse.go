@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,16 +16,23 @@ import (
 )
 
 type ruleSpec struct {
-	Name   string          `toml:"name"`
-	Tool   string          `toml:"tool"`
-	When   []conditionSpec `toml:"when"`
-	Then   string          `toml:"then"`
-	Reason string          `toml:"reason"`
-	Dir    *string         `toml:"dir"`
-	Agent  *string         `toml:"agent"`
-	Risk   string          `toml:"risk"`
-	Until  any             `toml:"until"`
-	Limit  *Limit          `toml:"limit"`
+	Name    string          `toml:"name"`
+	Tool    *string         `toml:"tool"`
+	When    []conditionSpec `toml:"when"`
+	Command *string         `toml:"command"`
+	Flags   []string        `toml:"flags"`
+	Exact   bool            `toml:"exact"`
+	Path    *string         `toml:"path"`
+	Access  *string         `toml:"access"`
+	BuiltIn *string         `toml:"builtin"`
+	Then    string          `toml:"then"`
+	Reason  string          `toml:"reason"`
+	Dir     *string         `toml:"dir"`
+	Session *string         `toml:"session"`
+	Agent   *string         `toml:"agent"`
+	Risk    string          `toml:"risk"`
+	Until   any             `toml:"until"`
+	Limit   *Limit          `toml:"limit"`
 }
 
 // Parse reads rules.toml. A fault is a *config.LineError, and yields no rules.
@@ -58,8 +64,8 @@ func Parse(text string) (Rules, error) {
 // compile returns the rule, or the key at fault and why.
 func (s ruleSpec) compile() (r Rule, key string, err error) {
 	r = Rule{Reason: s.Reason}
-	if r.Tool, err = pattern("tool", s.Tool); err != nil {
-		return r, "tool", err
+	if key, err = s.subject(&r); err != nil {
+		return r, key, err
 	}
 	r.Then = Verdict(slices.Index(verdictNames, strings.ToLower(strings.TrimSpace(s.Then))))
 	if r.Then <= None {
@@ -82,6 +88,11 @@ func (s ruleSpec) compile() (r Rule, key string, err error) {
 			return r, "dir", err
 		}
 	}
+	if s.Session != nil {
+		if r.Session = *s.Session; r.Session == "" {
+			return r, "session", errors.New("session is empty: give the host's id, or leave the key out")
+		}
+	}
 	if r.Risk, err = ParseRisk(s.Risk); err != nil {
 		return r, "risk", fmt.Errorf("risk %w", err)
 	}
@@ -93,8 +104,16 @@ func (s ruleSpec) compile() (r Rule, key string, err error) {
 			return r, "limit", errors.New(`limit needs a count of 1 or more and a period, as in { count = 20, per = "1h" }`)
 		}
 	}
-	r.Name = cmp.Or(strings.TrimSpace(s.Name), r.Then.String()+" "+r.Matches())
+	r.Name = strings.TrimSpace(s.Name)
+	r.Name = r.nameOrDefault()
 	return r, "", nil
+}
+
+func (r *Rule) nameOrDefault() string {
+	if r.Name != "" {
+		return r.Name
+	}
+	return strings.TrimSpace(r.Then.String() + " " + r.Matches())
 }
 
 func pattern(key, text string) (string, error) {
