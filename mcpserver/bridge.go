@@ -14,7 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
-	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 const (
@@ -32,7 +32,7 @@ const lastReplies = 2 * time.Second
 // bridge answers everything but tool calls itself, so a host sees one steady
 // server however often the console comes and goes.
 type bridge struct {
-	home  config.Home
+	home  places.Home
 	dir   string
 	local *session
 	// unanswered counts the calls in pending.
@@ -59,7 +59,7 @@ type faultKey struct{}
 
 // Bridge serves MCP on in and out for a host in the folder dir, and relays tool
 // calls to the console. It returns when in ends.
-func Bridge(ctx context.Context, home config.Home, dir string, in io.Reader, out io.Writer) error {
+func Bridge(ctx context.Context, home places.Home, dir string, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	local, err := startSession(ctx, newMCP(func(tool) server.ToolHandlerFunc { return failOffline }), out)

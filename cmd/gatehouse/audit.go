@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatehouse/gatehouse/internal/audit"
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 func auditCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func auditCommand() *cobra.Command {
 
 // withJournal reads the store, whether or not a console has it open.
 func withJournal(cmd *cobra.Command, read func(*journal.Reader) error) error {
-	home, err := config.FindHome()
+	home, err := places.FindHome()
 	if err != nil {
 		return err
 	}

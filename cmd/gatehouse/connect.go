@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/hosts"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 func connectCommand() *cobra.Command {
@@ -46,7 +46,7 @@ func connectCommand() *cobra.Command {
 // another environment and in another folder.
 func thisLaunch() (l hosts.Launch, err error) {
 	l.Env = map[string]string{}
-	for _, name := range config.HomeVariables {
+	for _, name := range places.HomeVariables {
 		if dir := os.Getenv(name); dir != "" && (name == "GATEHOUSE_HOME" || filepath.IsAbs(dir)) {
 			if l.Env[name], err = filepath.Abs(dir); err != nil {
 				return l, err

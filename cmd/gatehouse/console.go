@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/house"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/mcpserver"
 	"github.com/gatehouse/gatehouse/tui"
 )
@@ -19,7 +19,7 @@ func runConsole(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	home, err := config.FindHome()
+	home, err := places.FindHome()
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func ownTerminal() (tui.Terminal, error) {
 }
 
 // inHouse holds the home while run runs.
-func inHouse(ctx context.Context, home config.Home, mode house.Mode, run func(*house.House, house.Desks) error) error {
+func inHouse(ctx context.Context, home places.Home, mode house.Mode, run func(*house.House, house.Desks) error) error {
 	h, desks, err := house.Open(ctx, home, mode)
 	if err != nil {
 		return err

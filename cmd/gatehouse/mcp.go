@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/mcpserver"
 )
 
@@ -19,7 +19,7 @@ func mcpCommand() *cobra.Command {
 			"the console, which may start before it, after it, or restart under it.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			home, err := config.FindHome()
+			home, err := places.FindHome()
 			if err != nil {
 				return err
 			}

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatehouse/gatehouse/internal/audit"
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/house"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/internal/runs"
 	"github.com/gatehouse/gatehouse/internal/visible"
 	"github.com/gatehouse/gatehouse/tui/look"
@@ -28,7 +28,7 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&acceptChanges, "accept-changes", false, "accept rules.toml and config.toml as they are at the start")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print events as JSON Lines")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		home, err := config.FindHome()
+		home, err := places.FindHome()
 		if err != nil {
 			return err
 		}

@@ -1,3 +1,4 @@
+// Package config reads the user's files.
 package config
 
 import (
@@ -5,6 +6,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+)
+
+// The user's files, by their names in the configuration folder.
+const (
+	RulesFile  = "rules.toml"
+	ConfigFile = "config.toml"
 )
 
 // Config is config.toml.

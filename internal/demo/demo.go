@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 //go:embed rules.toml
@@ -18,13 +19,13 @@ var rules []byte
 
 // Stage is a folder with a home and the agents' projects.
 type Stage struct {
-	Home config.Home
+	Home places.Home
 	dir  string
 }
 
 // Prepare sets the stage in an empty folder.
 func Prepare(dir string) (Stage, error) {
-	s := Stage{Home: config.HomeIn(dir), dir: dir}
+	s := Stage{Home: places.HomeIn(dir), dir: dir}
 	return s, os.WriteFile(filepath.Join(dir, config.RulesFile), rules, 0o600)
 }
 

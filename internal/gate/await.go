@@ -64,7 +64,7 @@ func (g *Gate) Await(ctx context.Context, r Request, timeout time.Duration) (Req
 	defer timer.Stop()
 
 	// Reading after watching leaves no gap for a verdict to fall into.
-	now, err := load(ctx, g.journal, r.Thread)
+	now, err := Load(ctx, g.journal, r.Thread)
 	if err != nil {
 		return Request{}, err
 	}

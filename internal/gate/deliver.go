@@ -60,7 +60,7 @@ func (g *Gate) countHanding(id ThreadID, delta int) {
 }
 
 func recordDelivery(tx *journal.Tx, c caller.Caller, id ThreadID) error {
-	r, err := load(context.Background(), tx, id)
+	r, err := Load(context.Background(), tx, id)
 	if err != nil || !r.DeliveredAt.IsZero() {
 		return err
 	}

@@ -70,35 +70,41 @@ func (d *Desk) RequestChanges(ctx context.Context, seen Seen, note string) error
 // not an approval, because an agent that sees one runs its own payload. The next
 // revision is approved at once if it has the same tool and exactly this payload.
 func (d *Desk) Suggest(ctx context.Context, seen Seen, edited payload.Payload) error {
-	g := d.gate
 	return d.act(ctx, seen, func(tx *journal.Tx, r Request) error {
-		rev, err := loadRevision(ctx, tx, r.Thread, r.Revision)
+		rev, change, err := d.gate.takeEdit(ctx, tx, r, edited)
 		if err != nil {
 			return err
 		}
-		original, err := g.held.original(r.Thread, rev.Held, rev.Payload)
-		if err != nil {
-			return err
-		}
-		change := Change{Message: "The reviewer edited the payload."}
-		if change.Suggested, err = unmask(edited, rev.Payload, original); err != nil {
-			return err
-		}
-		digest := g.key.payloadDigest(change.Suggested)
-		hasSecret, err := g.hasSecret(change.Suggested)
-		if hasSecret {
-			change.Held = digest
-			err = g.held.put(r.Thread, digest, change.Suggested)
-		}
-		if err != nil {
-			return err
-		}
-		r.suggestion = g.key.suggestionDigest(rev.Tool, digest)
+		r.suggestion = d.gate.key.suggestionDigest(rev.Tool, d.gate.key.payloadDigest(change.Suggested))
 		return d.sendBack(tx, r, change)
 	})
 }
 
+// takeEdit puts the secrets back into an edit of the payload as it was shown.
+func (g *Gate) takeEdit(ctx context.Context, tx *journal.Tx, r Request, edited payload.Payload) (rev Revision, change Change, err error) {
+	if rev, err = loadRevision(ctx, tx, r.Thread, r.Revision); err != nil {
+		return rev, change, err
+	}
+	original, err := g.held.original(r.Thread, rev.Held, rev.Payload)
+	if err != nil {
+		return rev, change, err
+	}
+	change = Change{Revision: r.Revision, Message: "The reviewer edited the payload."}
+	if change.Suggested, err = unmask(edited, rev.Payload, original); err != nil {
+		return rev, change, err
+	}
+	hasSecret, err := g.hasSecret(change.Suggested)
+	if hasSecret {
+		change.Held = g.key.payloadDigest(change.Suggested)
+		err = g.held.put(r.Thread, change.Held, change.Suggested)
+	}
+	return rev, change, err
+}
+
 func (d *Desk) sendBack(tx *journal.Tx, r Request, change Change) (err error) {
+	if r.Kind != OfTask {
+		return errors.New("a tool call cannot be revised: deny it with a note, or edit it")
+	}
 	change.Revision, r.Message = r.Revision, tx.Mask(change.Message)
 	record := r.record(KindSentBack, d.reviewer, change)
 	record.Summary = change.Message
@@ -131,7 +137,7 @@ func (d *Desk) Escalate(ctx context.Context, seen Seen) error {
 // act runs f only if the request is open and still is what was seen.
 func (d *Desk) act(ctx context.Context, seen Seen, f func(*journal.Tx, Request) error) error {
 	return d.gate.journal.Write(func(tx *journal.Tx) error {
-		r, err := load(ctx, tx, seen.Thread)
+		r, err := Load(ctx, tx, seen.Thread)
 		if err != nil {
 			return err
 		}

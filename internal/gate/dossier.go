@@ -24,9 +24,9 @@ type Dossier struct {
 	Before []journal.Entry
 }
 
-// Read gathers the dossier of a request.
-func Read(ctx context.Context, j *journal.Reader, id ThreadID) (d Dossier, err error) {
-	if d.Request, err = load(ctx, j, id); err != nil {
+// Read gathers the dossier of a request. worth chooses the kinds of entry for Before.
+func Read(ctx context.Context, j *journal.Reader, id ThreadID, worth func(journal.Kind) bool) (d Dossier, err error) {
+	if d.Request, err = Load(ctx, j, id); err != nil {
 		return d, err
 	}
 	r := d.Request
@@ -56,22 +56,22 @@ func Read(ctx context.Context, j *journal.Reader, id ThreadID) (d Dossier, err e
 		}
 	}
 	if d.Current.RepeatOf != "" {
-		if d.Repeats, err = load(ctx, j, d.Current.RepeatOf); err != nil {
+		if d.Repeats, err = Load(ctx, j, d.Current.RepeatOf); err != nil {
 			return d, err
 		}
 	}
-	d.Before, err = before(ctx, j, r, d.Current.Seq)
+	d.Before, err = before(ctx, j, r, d.Current.Seq, worth)
 	return d, err
 }
 
-func before(ctx context.Context, j *journal.Reader, r Request, seq int64) ([]journal.Entry, error) {
-	const want, lookBack = 5, 20
+func before(ctx context.Context, j *journal.Reader, r Request, seq int64, worth func(journal.Kind) bool) ([]journal.Entry, error) {
+	const want, lookBack = 5, 30
 	recent, err := j.List(ctx, journal.Filter{Run: string(r.Run), Before: seq}, journal.Newest, lookBack)
 	var entries []journal.Entry
 	for i, e := range recent {
 		// A request that the next entry settles would say the same twice.
 		settledNext := e.Kind == KindOpened && i+1 < len(recent) && recent[i+1].Thread == e.Thread
-		if e.Thread != string(r.Thread) && e.Kind != runs.KindStarted && !settledNext {
+		if e.Thread != string(r.Thread) && !settledNext && worth(e.Kind) {
 			entries = append(entries, e)
 		}
 	}

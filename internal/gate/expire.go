@@ -39,7 +39,7 @@ func (g *Gate) lookSoon() {
 
 // expireDue returns how long it is until more is due, at most lookEvery.
 func (g *Gate) expireDue(ctx context.Context) (time.Duration, error) {
-	waits, err := runs.Expiring(ctx, g.journal, runs.ForRequest, g.journal.Now().Add(lookEvery))
+	waits, err := runs.Expiring(ctx, g.journal, g.journal.Now().Add(lookEvery))
 	for _, w := range waits {
 		if left := w.ExpiresAt.Sub(g.journal.Now()); left > 0 {
 			return left, nil
@@ -54,7 +54,7 @@ func (g *Gate) expireDue(ctx context.Context) (time.Duration, error) {
 // expire ends a request if it is overdue, and returns it either way.
 func (g *Gate) expire(ctx context.Context, id ThreadID) (r Request, err error) {
 	err = g.journal.Write(func(tx *journal.Tx) error {
-		if r, err = load(ctx, tx, id); err == nil && r.overdue(tx.Now.Time) {
+		if r, err = Load(ctx, tx, id); err == nil && r.overdue(tx.Now.Time) {
 			r, err = g.settle(tx, r, verdict{Expired, "gatehouse", "Nobody decided in time."})
 		}
 		return err
@@ -74,7 +74,7 @@ func (g *Gate) sweep(ctx context.Context) error {
 	return g.journal.Write(func(tx *journal.Tx) error {
 		for _, dir := range dirs {
 			id := ThreadID(dir.Name())
-			r, err := load(ctx, tx, id)
+			r, err := Load(ctx, tx, id)
 			if _, unknown := errors.AsType[UnknownThreadError](err); err != nil && !unknown {
 				return err
 			}

@@ -18,12 +18,19 @@ const (
 	KindOpened    journal.Kind = "request.opened"
 	KindRevised   journal.Kind = "request.revised"
 	KindSentBack  journal.Kind = "request.changes_requested"
+	KindEdited journal.Kind = "request.edited"
 	KindEscalated journal.Kind = "request.escalated"
 	KindApproved  journal.Kind = "request.approved"
 	KindRejected  journal.Kind = "request.rejected"
 	KindAllowed   journal.Kind = "request.allowed_by_rule"
 	KindBlocked   journal.Kind = "request.rejected_by_rule"
 	KindExpired   journal.Kind = "request.expired"
+	KindApprovalSent journal.Kind = "request.approval_sent"
+	KindDenialSent journal.Kind = "request.denial_sent"
+	KindWithdrawn journal.Kind = "request.withdrawn"
+	KindAnswered journal.Kind = "request.answered_in_host"
+	KindHandedBack journal.Kind = "request.handed_back"
+	KindResumed journal.Kind = "request.resumed"
 	KindDelivered journal.Kind = "request.delivered"
 	KindSpent     journal.Kind = "token.spent"
 	KindRefused   journal.Kind = "token.refused"
@@ -33,6 +40,8 @@ const (
 type Terms struct {
 	Rules       policy.Rules
 	ExpireAfter time.Duration
+	// Env is what the rules must know of this machine to judge a tool call.
+	Env policy.Env
 }
 
 // Options says how to open a gate.

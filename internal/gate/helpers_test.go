@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/redact"
 )
@@ -41,12 +41,12 @@ type world struct {
 	*gate.Gate
 	desk    *gate.Desk
 	journal *journal.Journal
-	home    config.Home
+	home    places.Home
 	skipped atomic.Int64
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t, home: config.HomeIn(t.TempDir())}
+	w := &world{T: t, home: places.HomeIn(t.TempDir())}
 	parsed, err := policy.Parse(rules)
 	w.must(err)
 	w.journal, err = journal.Open(t.Context(), w.home.Store(), journal.Options{

@@ -18,7 +18,7 @@ const FirstRevisionID = "rev-000"
 
 // Proposal is what an agent wants to do.
 type Proposal struct {
-	Task      string          `json:"task_id"`
+	Task      string          `json:"task_id,omitempty"`
 	TaskLabel string          `json:"task_label,omitempty"`
 	Workflow  string          `json:"workflow_name,omitempty"`
 	Tool      string          `json:"tool_name"`
@@ -29,6 +29,8 @@ type Proposal struct {
 	Payload   payload.Payload `json:"payload,omitzero"`
 	// Remark is what the agent says about a revision.
 	Remark string `json:"event_summary,omitempty"`
+	// Call is set for a tool call, whose input is the payload.
+	Call *Call `json:"call,omitempty"`
 }
 
 // Revision is a proposal as the journal holds it: masked, and with the highest

@@ -37,12 +37,38 @@ const (
 	Expired  Status = "expired"
 )
 
+// These end a held tool call without a verdict.
+const (
+	// Withdrawn means that the caller left.
+	Withdrawn Status = "withdrawn"
+	// Answered means that the person answered the host's own prompt.
+	Answered Status = "answered_in_host"
+	// HandedBack means that the host was told to ask for itself.
+	HandedBack Status = "handed_back"
+	// Resumed means that the call was held only because its session was paused.
+	Resumed Status = "resumed"
+)
+
+// Kind is where a request comes from.
+type Kind string
+
+const (
+	// OfTask is a request that an agent chose to make.
+	OfTask Kind = "task"
+	// OfCall is a tool call that a hook holds.
+	OfCall Kind = "call"
+	// OfPrompt is a call about which the host is asking too. The first answer
+	// wins, and the host does not say when that was its own.
+	OfPrompt Kind = "prompt"
+)
+
 // Permits reports whether the agent may act.
 func (s Status) Permits() bool { return s == Allowed || s == Approved }
 
 // Request is the state of one thread. Its text is masked.
 type Request struct {
 	Thread    ThreadID
+	Kind Kind
 	Run       runs.ID
 	Principal caller.Principal
 	Task      string
@@ -65,12 +91,12 @@ type Request struct {
 	changeSeq                 int64
 }
 
-const requestColumns = `id, run_id, principal, task, status, escalated, revision, revision_id, digest, payload_digest, title,
+const requestColumns = `id, kind, run_id, principal, task, status, escalated, revision, revision_id, digest, payload_digest, title,
 	message, change_seq, suggestion, decided_by, repeat_of, opened_at, expires_at, decided_at, delivered_at, spent_at`
 
 // Columns implements journal.Row.
 func (r *Request) Columns() []any {
-	return []any{&r.Thread, &r.Run, &r.Principal, &r.Task, &r.Status, &r.Escalated, &r.Revision, &r.RevisionID, &r.Digest,
+	return []any{&r.Thread, &r.Kind, &r.Run, &r.Principal, &r.Task, &r.Status, &r.Escalated, &r.Revision, &r.RevisionID, &r.Digest,
 		&r.payloadDigest, &r.Title, &r.Message, &r.changeSeq, &r.suggestion, &r.DecidedBy, &r.RepeatOf,
 		&r.OpenedAt, &r.ExpiresAt, &r.DecidedAt, &r.DeliveredAt, &r.SpentAt}
 }
@@ -95,7 +121,8 @@ func (e UnknownThreadError) Error() string {
 	return fmt.Sprintf("unknown thread_id %q: use the id that the request returned, such as THR-4F2A9C1B", e.Thread)
 }
 
-func load(ctx context.Context, q journal.Querier, id ThreadID) (Request, error) {
+// Load returns a request, whoever it belongs to.
+func Load(ctx context.Context, q journal.Querier, id ThreadID) (Request, error) {
 	r, found, err := journal.First[Request](ctx, q, "SELECT "+requestColumns+" FROM requests WHERE id = ?", id)
 	if err == nil && !found {
 		err = UnknownThreadError{id}
@@ -103,9 +130,10 @@ func load(ctx context.Context, q journal.Querier, id ThreadID) (Request, error) 
 	return r, err
 }
 
+// loadOwn hides tool calls too: they belong to their hooks, and have no token.
 func loadOwn(ctx context.Context, q journal.Querier, c caller.Caller, id ThreadID) (Request, error) {
-	r, err := load(ctx, q, id)
-	if err == nil && r.Principal != c.Principal {
+	r, err := Load(ctx, q, id)
+	if err == nil && (r.Principal != c.Principal || r.Kind != OfTask) {
 		return Request{}, UnknownThreadError{id}
 	}
 	return r, err

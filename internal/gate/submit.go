@@ -18,8 +18,7 @@ func (g *Gate) Submit(ctx context.Context, c caller.Caller, p Proposal) (r Reque
 		return Request{}, err
 	}
 	err = g.journal.Write(func(tx *journal.Tx) error {
-		earlier, found, err := journal.First[Request](ctx, tx,
-			"SELECT "+requestColumns+" FROM requests WHERE digest = ? ORDER BY opened_at DESC LIMIT 1", o.digest)
+		earlier, found, err := newestWith(ctx, tx, o.digest)
 		if err != nil {
 			return err
 		}
@@ -36,6 +35,10 @@ func (g *Gate) Submit(ctx context.Context, c caller.Caller, p Proposal) (r Reque
 	return r, nil
 }
 
+func newestWith(ctx context.Context, q journal.Querier, digest Digest) (Request, bool, error) {
+	return journal.First[Request](ctx, q, "SELECT "+requestColumns+" FROM requests WHERE digest = ? ORDER BY opened_at DESC LIMIT 1", digest)
+}
+
 func (g *Gate) joinable(r Request, now journal.Time) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -47,36 +50,44 @@ func (g *Gate) open(ctx context.Context, tx *journal.Tx, o offer, repeatOf Threa
 	if err != nil {
 		return Request{}, err
 	}
-	id, err := tx.NewID(ctx, "THR", "SELECT 1 FROM requests WHERE id = ?")
-	if err != nil {
-		return Request{}, err
-	}
-	r := Request{
-		Thread: ThreadID(id), Run: run, Principal: o.caller.Principal, Task: tx.Mask(o.Task), Status: Pending,
-		RepeatOf: repeatOf, OpenedAt: tx.Now, ExpiresAt: journal.Time{Time: tx.Now.Add(o.terms.ExpireAfter)},
-	}
-	r.adopt(tx, o, FirstRevisionID)
-	err = tx.Exec("INSERT INTO requests ("+requestColumns+") VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, '', 0, '', '', ?, ?, ?, 0, 0, 0)",
-		r.Thread, r.Run, r.Principal, r.Task, r.Status, r.Revision, r.RevisionID, r.Digest, r.payloadDigest, r.Title,
-		r.RepeatOf, r.OpenedAt, r.ExpiresAt)
-	if err != nil {
-		return Request{}, err
-	}
 	ruling, err := judge(ctx, tx, o)
 	if err != nil {
 		return Request{}, err
 	}
-	if err := g.recordRevision(tx, KindOpened, r, o, ruling); err != nil {
+	r, err := g.insert(ctx, tx, Request{Kind: OfTask, Run: run, RepeatOf: repeatOf}, o, ruling)
+	if err != nil {
 		return Request{}, err
 	}
 	if ruling.Verdict == policy.Allow || ruling.Verdict == policy.Deny {
 		return g.conclude(tx, r, byRule(ruling))
 	}
-	if o.terms.ExpireAfter <= lookEvery {
+	return r, g.putToPerson(ctx, tx, r, runs.ForRequest, ruling.Risk)
+}
+
+// insert completes and stores a new request, of which r gives the kind, the run
+// and what it repeats.
+func (g *Gate) insert(ctx context.Context, tx *journal.Tx, r Request, o offer, ruling policy.Ruling) (Request, error) {
+	id, err := tx.NewID(ctx, "THR", "SELECT 1 FROM requests WHERE id = ?")
+	if err != nil {
+		return Request{}, err
+	}
+	r.Thread, r.Principal, r.Task, r.Status = ThreadID(id), o.caller.Principal, tx.Mask(o.Task), Pending
+	r.OpenedAt, r.ExpiresAt = tx.Now, journal.Time{Time: tx.Now.Add(o.terms.ExpireAfter)}
+	r.adopt(tx, o, FirstRevisionID)
+	err = tx.Exec("INSERT INTO requests ("+requestColumns+") VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, '', 0, '', '', ?, ?, ?, 0, 0, 0)",
+		r.Thread, r.Kind, r.Run, r.Principal, r.Task, r.Status, r.Revision, r.RevisionID, r.Digest, r.payloadDigest, r.Title,
+		r.RepeatOf, r.OpenedAt, r.ExpiresAt)
+	if err != nil {
+		return Request{}, err
+	}
+	return r, g.recordRevision(tx, KindOpened, r, o, ruling)
+}
+
+func (g *Gate) putToPerson(ctx context.Context, tx *journal.Tx, r Request, kind runs.WaitKind, risk policy.Risk) error {
+	if r.ExpiresAt.Sub(tx.Now.Time) <= lookEvery {
 		tx.OnCommit(g.lookSoon)
 	}
-	return r, runs.OpenWait(ctx, tx, runs.Wait{
-		ID: id, Kind: runs.ForRequest, Run: run, Principal: r.Principal, Project: o.caller.Project, Agent: o.caller.Agent,
-		Title: r.Title, Risk: ruling.Risk, ExpiresAt: r.ExpiresAt,
+	return runs.OpenWait(ctx, tx, runs.Wait{
+		ID: string(r.Thread), Kind: kind, Run: r.Run, Principal: r.Principal, Title: r.Title, Risk: risk, ExpiresAt: r.ExpiresAt,
 	})
 }

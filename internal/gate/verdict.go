@@ -16,11 +16,23 @@ type verdict struct {
 
 var verdictKinds = map[Status]journal.Kind{
 	Allowed: KindAllowed, Blocked: KindBlocked, Approved: KindApproved, Rejected: KindRejected, Expired: KindExpired,
+	Withdrawn: KindWithdrawn, Answered: KindAnswered, HandedBack: KindHandedBack, Resumed: KindResumed,
+}
+
+// kind does not claim that a verdict took effect when the host may have had its answer already.
+func (v verdict) kind(r Request) journal.Kind {
+	switch {
+	case r.Kind == OfPrompt && v.status == Approved:
+		return KindApprovalSent
+	case r.Kind == OfPrompt && v.status == Rejected:
+		return KindDenialSent
+	}
+	return verdictKinds[v.status]
 }
 
 // byRule turns a ruling that allows or denies into a verdict.
 func byRule(ruling policy.Ruling) verdict {
-	v := verdict{status: Blocked, by: "rule:" + ruling.Rule.Name, message: cmp.Or(ruling.Rule.Reason, ruling.Why)}
+	v := verdict{status: Blocked, by: Actor(ruling.Rule), message: cmp.Or(ruling.Rule.Reason, ruling.Why)}
 	if ruling.Verdict == policy.Allow {
 		v.status = Allowed
 	}
@@ -71,7 +83,7 @@ func (g *Gate) conclude(tx *journal.Tx, r Request, v verdict) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	if _, err := tx.Append(r.record(verdictKinds[v.status], v.by, binding{r.Revision, r.Digest, v.message})); err != nil {
+	if _, err := tx.Append(r.record(v.kind(r), v.by, binding{r.Revision, r.Digest, v.message})); err != nil {
 		return Request{}, err
 	}
 	if !v.status.Permits() {

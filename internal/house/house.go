@@ -12,16 +12,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/internal/redact"
 	"github.com/gatehouse/gatehouse/internal/settings"
 )
 
 // House is the running services. None of them can decide anything.
 type House struct {
-	Home     config.Home
+	Home     places.Home
 	Journal  *journal.Journal
 	Gate     *gate.Gate
 	Settings *settings.Settings
@@ -43,7 +43,7 @@ type Desks struct {
 
 // Open takes the home for this process. A console takes over from a server;
 // any other holder is an *OccupiedError.
-func Open(ctx context.Context, home config.Home, mode Mode) (_ *House, desks Desks, err error) {
+func Open(ctx context.Context, home places.Home, mode Mode) (_ *House, desks Desks, err error) {
 	if err := home.Create(); err != nil {
 		return nil, desks, err
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 // Mode is what the process that holds a home is for.
@@ -62,7 +62,7 @@ const (
 	yield        = "yield"
 )
 
-func acquire(ctx context.Context, home config.Home, mode Mode) (*flock.Flock, error) {
+func acquire(ctx context.Context, home places.Home, mode Mode) (*flock.Flock, error) {
 	lock := flock.New(home.Lock(), flock.SetPermissions(0o600))
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
@@ -86,7 +86,7 @@ func acquire(ctx context.Context, home config.Home, mode Mode) (*flock.Flock, er
 }
 
 // meet learns who holds the home. A console also asks a server to leave.
-func meet(ctx context.Context, home config.Home, mode Mode) (holder Holder, err error) {
+func meet(ctx context.Context, home places.Home, mode Mode) (holder Holder, err error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", home.ControlSocket())
 	if err != nil {
 		return holder, err

@@ -18,45 +18,83 @@ type ID string
 // State is where a run stands.
 type State string
 
-// WaitingForApproval and Idle are never stored: StateAt derives them.
+// WaitingForApproval is never stored: StateAt derives it.
 const (
 	Running            State = "running"
 	WaitingForApproval State = "waiting_for_approval"
+	WaitingInHost State = "waiting_in_host"
 	Idle               State = "idle"
+	Ended State = "ended"
 	Completed          State = "completed"
 	Failed             State = "failed"
 	Cancelled          State = "cancelled"
 )
 
-// IdleAfter is how long a task may be silent and still count as running. An
-// agent need not say that its task has ended.
+// IdleAfter is how long a run may be silent and still count as running. An agent
+// need not say that its task has ended, and a host does not say that it was interrupted.
 const IdleAfter = 5 * time.Minute
+
+// Kind is what drives a run.
+type Kind string
+
+// A Task is named and reported by an agent. A Session is a coding agent's
+// conversation, seen through its hooks.
+const (
+	KindOfTask    Kind = "task"
+	KindOfSession Kind = "session"
+)
 
 // Run is a timeline of events with a state.
 type Run struct {
-	ID ID
+	ID   ID
+	Kind Kind
 	// Caller started the run.
 	Caller caller.Caller
-	// Name is the caller's own id for the run; Title is for people.
+	// Name is the caller's own id for the run. Title is for people: a task's
+	// label, or what a session was last asked.
 	Name, Title         string
 	StartedAt, ActiveAt journal.Time
+	Seat
+	// Paused is set while every call of a session is held.
+	Paused bool
+
+	state State
+}
+
+// Seat is where a coding session works.
+type Seat struct {
+	// Number tells the sessions that are open at one time apart. A task has none.
+	Number int
+	Branch string
+	// PID is the host's process, if it says.
+	PID                  int
+	TmuxSocket, TmuxPane string
+}
+
+const runColumns = `r.id, r.kind, r.principal, r.project, r.agent, r.name, r.title, r.state, r.started_at, r.active_at,
+	r.number, r.branch, r.pid, r.tmux_socket, r.tmux_pane, r.paused`
+
+// Columns implements journal.Row.
+func (r *Run) Columns() []any {
+	return []any{&r.ID, &r.Kind, &r.Caller.Principal, &r.Caller.Project, &r.Caller.Agent, &r.Name, &r.Title, &r.state,
+		&r.StartedAt, &r.ActiveAt, &r.Number, &r.Branch, &r.PID, &r.TmuxSocket, &r.TmuxPane, &r.Paused}
+}
+
+// Listed is a run with what a list shows of it.
+type Listed struct {
+	Run
 	// Waits counts the open waits that are with a person.
 	Waits int
 	// LastKind and LastSummary are those of the newest event.
 	LastKind    journal.Kind
 	LastSummary string
-
-	state State
 }
 
 // Columns implements journal.Row.
-func (r *Run) Columns() []any {
-	return []any{&r.ID, &r.Caller.Principal, &r.Caller.Project, &r.Caller.Agent, &r.Name, &r.Title, &r.state,
-		&r.StartedAt, &r.ActiveAt, &r.Waits, &r.LastKind, &r.LastSummary}
-}
+func (r *Listed) Columns() []any { return append(r.Run.Columns(), &r.Waits, &r.LastKind, &r.LastSummary) }
 
 // StateAt returns the run's state at a moment.
-func (r Run) StateAt(now time.Time) State {
+func (r Listed) StateAt(now time.Time) State {
 	switch {
 	case r.Waits > 0:
 		return WaitingForApproval
@@ -68,23 +106,19 @@ func (r Run) StateAt(now time.Time) State {
 
 // Get returns one run.
 func Get(ctx context.Context, q journal.Querier, id ID) (Run, bool, error) {
-	return journal.First[Run](ctx, q, runsWhere("WHERE id = ?"), id)
+	return journal.First[Run](ctx, q, "SELECT "+runColumns+" FROM runs r WHERE id = ?", id)
 }
 
-// List returns the n most recently active runs whose ids, title, agent or
-// folder contain text, newest first.
-func List(ctx context.Context, q journal.Querier, text string, n int) ([]Run, error) {
-	return journal.All[Run](ctx, q, runsWhere(`WHERE ?1 = '' OR
-		instr(lower(id || ' ' || name || ' ' || title || ' ' || agent || ' ' || project), lower(?1))
-		ORDER BY active_at DESC LIMIT ?2`), strings.TrimSpace(text), n)
-}
-
-func runsWhere(clause string) string {
-	return `SELECT r.id, r.principal, r.project, r.agent, r.name, r.title, r.state, r.started_at, r.active_at,
+// List returns the n most recently active runs whose ids, title, agent, folder
+// or branch contain text, newest first.
+func List(ctx context.Context, q journal.Querier, text string, n int) ([]Listed, error) {
+	return journal.All[Listed](ctx, q, "SELECT "+runColumns+`,
 		(SELECT count(*) FROM waits WHERE run_id = r.id AND NOT sent_back), coalesce(last.kind, ''), coalesce(last.summary, '')
-		FROM (SELECT * FROM runs ` + clause + `) r
+		FROM (SELECT * FROM runs WHERE ?1 = '' OR
+			instr(lower(id || ' ' || name || ' ' || title || ' ' || agent || ' ' || project || ' ' || branch), lower(?1))
+			ORDER BY active_at DESC LIMIT ?2) r
 		LEFT JOIN journal last ON last.seq = (SELECT max(seq) FROM journal WHERE run_id <> '' AND run_id = r.id)
-		ORDER BY r.active_at DESC`
+		ORDER BY r.active_at DESC`, strings.TrimSpace(text), n)
 }
 
 // CountRunning returns how many runs are at work: not ended, and heard from lately.

@@ -34,8 +34,6 @@ func CheckName(field, value string) error {
 // Task is a run that an agent drives itself and names by a task id.
 type Task struct{ ID, Label string }
 
-const kindTask = "task"
-
 // Event is something that an agent reports about its task.
 type Event struct {
 	Type    string          `json:"event_type"`
@@ -78,7 +76,7 @@ func stateAfter(eventType string) State {
 // FindTask returns the caller's run for a task id, or "" if it has none.
 func FindTask(ctx context.Context, s journal.View, c caller.Caller, taskID string) (ID, error) {
 	return journal.Value[ID](ctx, s, "SELECT id FROM runs WHERE principal = ? AND project = ? AND kind = ? AND name = ?",
-		c.Principal, s.Mask(c.Project), kindTask, s.Mask(taskID))
+		c.Principal, s.Mask(c.Project), KindOfTask, s.Mask(taskID))
 }
 
 // Touch records that a task is active and in a state, starting its run if it is new.
@@ -91,20 +89,25 @@ func Touch(ctx context.Context, tx *journal.Tx, c caller.Caller, task Task, stat
 		return id, tx.Exec("UPDATE runs SET active_at = ?, state = ?, title = coalesce(nullif(?, ''), title) WHERE id = ?",
 			tx.Now, state, tx.Title(task.Label), id)
 	}
-	fresh, err := tx.NewID(ctx, "RUN", "SELECT 1 FROM runs WHERE id = ?")
+	return start(ctx, tx, Run{Kind: KindOfTask, Caller: c, Name: task.ID, Title: cmp.Or(task.Label, task.ID), state: state})
+}
+
+func start(ctx context.Context, tx *journal.Tx, r Run) (ID, error) {
+	id, err := tx.NewID(ctx, "RUN", "SELECT 1 FROM runs WHERE id = ?")
 	if err != nil {
 		return "", err
 	}
-	title := tx.Title(cmp.Or(task.Label, task.ID))
+	c := r.Caller
 	err = tx.Exec(`INSERT INTO runs (id, kind, principal, project, name, title, agent, state, started_at, active_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		fresh, kindTask, c.Principal, tx.Mask(c.Project), tx.Mask(task.ID), title, tx.Title(c.Agent), state, tx.Now, tx.Now)
+		id, r.Kind, c.Principal, tx.Mask(c.Project), tx.Mask(r.Name), tx.Title(r.Title), tx.Title(c.Agent), r.state, tx.Now, tx.Now)
 	if err != nil {
 		return "", err
 	}
-	_, err = tx.Append(journal.Record{Kind: KindStarted, Actor: c.Name(), Run: fresh, Summary: title, Data: struct {
-		Task    string `json:"task_id"`
+	_, err = tx.Append(journal.Record{Kind: KindStarted, Actor: c.Name(), Run: id, Summary: r.Title, Data: struct {
+		Kind    Kind   `json:"kind"`
+		Name    string `json:"name"`
 		Project string `json:"project,omitempty"`
-	}{task.ID, c.Project}})
-	return ID(fresh), err
+	}{r.Kind, r.Name, c.Project}})
+	return ID(id), err
 }

@@ -19,6 +19,7 @@ type WaitKind string
 // The kinds of wait.
 const (
 	ForRequest  WaitKind = "request"
+	ForCall WaitKind = "call"
 	ForSettings WaitKind = "settings"
 )
 
@@ -29,8 +30,6 @@ type Wait struct {
 	Kind      WaitKind
 	Run       ID
 	Principal caller.Principal
-	Project   string
-	Agent     string
 	Title     string
 	Risk      policy.Risk
 	// Revision counts from 1, and grows whenever what is asked changes.
@@ -39,14 +38,20 @@ type Wait struct {
 	Pinned, SentBack bool
 	// ExpiresAt is zero for a wait that does not expire.
 	OpenedAt, ExpiresAt journal.Time
+
+	// These are read from the run.
+	Project, Agent, Branch string
+	Number int
 }
 
-const waitColumns = "id, kind, run_id, principal, project, agent, title, risk, revision, pinned, sent_back, opened_at, expires_at"
+const selectWaits = `SELECT w.id, w.kind, run_id, w.principal, w.title, risk, revision, pinned, sent_back, opened_at, expires_at,
+	coalesce(project, ''), coalesce(agent, ''), coalesce(branch, ''), coalesce(number, 0)
+	FROM waits w LEFT JOIN runs ON runs.id = run_id`
 
 // Columns implements journal.Row.
 func (w *Wait) Columns() []any {
-	return []any{&w.ID, &w.Kind, &w.Run, &w.Principal, &w.Project, &w.Agent, &w.Title, &w.Risk, &w.Revision,
-		&w.Pinned, &w.SentBack, &w.OpenedAt, &w.ExpiresAt}
+	return []any{&w.ID, &w.Kind, &w.Run, &w.Principal, &w.Title, &w.Risk, &w.Revision, &w.Pinned, &w.SentBack,
+		&w.OpenedAt, &w.ExpiresAt, &w.Project, &w.Agent, &w.Branch, &w.Number}
 }
 
 // OpenWait adds a wait, unless its principal has MaxWaits already.
@@ -62,8 +67,8 @@ func OpenWait(ctx context.Context, tx *journal.Tx, w Wait) error {
 	if err != nil {
 		return err
 	}
-	return tx.Exec("INSERT INTO waits ("+waitColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)",
-		w.ID, w.Kind, w.Run, w.Principal, tx.Mask(w.Project), tx.Title(w.Agent), tx.Title(w.Title), w.Risk, tx.Now, w.ExpiresAt)
+	return tx.Exec(`INSERT INTO waits (id, kind, run_id, principal, title, risk, revision, pinned, sent_back, opened_at, expires_at)
+		VALUES (?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)`, w.ID, w.Kind, w.Run, w.Principal, tx.Title(w.Title), w.Risk, tx.Now, w.ExpiresAt)
 }
 
 // ReviseWait records that a wait now asks for something else.
@@ -91,16 +96,28 @@ func CloseWait(tx *journal.Tx, id string, p caller.Principal) error {
 
 // Waits returns every open wait.
 func Waits(ctx context.Context, q journal.Querier) ([]Wait, error) {
-	return journal.All[Wait](ctx, q, "SELECT "+waitColumns+" FROM waits")
+	return journal.All[Wait](ctx, q, selectWaits)
 }
 
 // GetWait returns a wait, if it is open.
 func GetWait(ctx context.Context, q journal.Querier, id string) (Wait, bool, error) {
-	return journal.First[Wait](ctx, q, "SELECT "+waitColumns+" FROM waits WHERE id = ?", id)
+	return journal.First[Wait](ctx, q, selectWaits+" WHERE w.id = ?", id)
 }
 
-// Expiring returns the waits of a kind that expire by a moment, soonest first.
-func Expiring(ctx context.Context, q journal.Querier, kind WaitKind, by time.Time) ([]Wait, error) {
-	return journal.All[Wait](ctx, q, "SELECT "+waitColumns+" FROM waits WHERE kind = ? AND expires_at BETWEEN 1 AND ? ORDER BY expires_at",
-		kind, journal.Time{Time: by})
+// CountWaits returns how many waits are with a person.
+func CountWaits(ctx context.Context, q journal.Querier) (int, error) {
+	return journal.Value[int](ctx, q, "SELECT count(*) FROM waits WHERE NOT sent_back")
+}
+
+// Expiring returns the waits that expire by a moment, soonest first.
+func Expiring(ctx context.Context, q journal.Querier, by time.Time) ([]Wait, error) {
+	return journal.All[Wait](ctx, q, selectWaits+" WHERE expires_at BETWEEN 1 AND ? ORDER BY expires_at", journal.Time{Time: by})
+}
+
+// HeldCalls returns the waits for tool calls: those of one run, or all if id is empty.
+func HeldCalls(ctx context.Context, q journal.Querier, id ID) ([]Wait, error) {
+	if id == "" {
+		return journal.All[Wait](ctx, q, selectWaits+" WHERE w.kind = ?", ForCall)
+	}
+	return journal.All[Wait](ctx, q, selectWaits+" WHERE run_id = ? AND w.kind = ?", id, ForCall)
 }

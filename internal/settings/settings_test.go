@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/runs"
 	"github.com/gatehouse/gatehouse/internal/settings"
@@ -30,7 +31,7 @@ func rule(then, tool string) string {
 func newWorld(t *testing.T, rules string) *world {
 	w := &world{T: t, dir: t.TempDir()}
 	var err error
-	w.journal, err = journal.Open(t.Context(), config.HomeIn(w.dir).Store(), journal.Options{})
+	w.journal, err = journal.Open(t.Context(), places.HomeIn(w.dir).Store(), journal.Options{})
 	w.must(err)
 	t.Cleanup(func() { w.must(w.journal.Close()) })
 	w.save(config.RulesFile, rules)

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 // Patience is how long a rig waits for something that must happen. It is no
@@ -66,7 +66,7 @@ type Rig struct {
 	Bin string
 	// User is $HOME, and Project a folder to work in.
 	User, Project string
-	Home          config.Home
+	Home          places.Home
 	Env           []string
 }
 
@@ -88,7 +88,7 @@ func New(t testing.TB) *Rig {
 // In returns a rig for a user's home that already exists.
 func In(t testing.TB, user, project string, env []string) *Rig {
 	r := &Rig{TB: t, Bin: os.Getenv(binVariable), User: user, Project: project}
-	r.Home = config.Home{Config: filepath.Join(user, ".config", "gatehouse"), Data: filepath.Join(user, ".local", "share", "gatehouse")}
+	r.Home = places.Home{Config: filepath.Join(user, ".config", "gatehouse"), Data: filepath.Join(user, ".local", "share", "gatehouse")}
 	races := filepath.Join(t.TempDir(), "race")
 	r.Env = append(slices.Clone(env), "TERM=xterm-256color", "COLORTERM=truecolor", "GORACE=atexit_sleep_ms=0 log_path="+races)
 	t.Cleanup(func() {

@@ -37,17 +37,24 @@ INSERT INTO journal_indexed VALUES (1, 0);
 
 -- runs
 CREATE TABLE runs (
-    id         TEXT PRIMARY KEY,
-    kind       TEXT NOT NULL,
-    principal  TEXT NOT NULL,
-    project    TEXT NOT NULL,
-    name       TEXT NOT NULL,
-    title      TEXT NOT NULL,
-    agent      TEXT NOT NULL,
-    state      TEXT NOT NULL,
-    started_at INTEGER NOT NULL,
-    active_at  INTEGER NOT NULL,
-    UNIQUE (principal, project, kind, name)
+    id          TEXT PRIMARY KEY,
+    kind        TEXT NOT NULL,
+    principal   TEXT NOT NULL,
+    project     TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    title       TEXT NOT NULL,
+    agent       TEXT NOT NULL,
+    state       TEXT NOT NULL,
+    started_at  INTEGER NOT NULL,
+    active_at   INTEGER NOT NULL,
+    -- The rest is for coding sessions.
+    number      INTEGER NOT NULL DEFAULT 0, -- tells open sessions apart
+    branch      TEXT NOT NULL DEFAULT '',
+    paused      INTEGER NOT NULL DEFAULT 0,
+    pid         INTEGER NOT NULL DEFAULT 0,
+    tmux_socket TEXT NOT NULL DEFAULT '',
+    tmux_pane   TEXT NOT NULL DEFAULT '',
+    UNIQUE (principal, kind, name, project)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX runs_by_activity ON runs (active_at);
 
@@ -56,8 +63,6 @@ CREATE TABLE waits (
     kind       TEXT NOT NULL,
     run_id     TEXT NOT NULL,
     principal  TEXT NOT NULL,
-    project    TEXT NOT NULL,
-    agent      TEXT NOT NULL,
     title      TEXT NOT NULL,
     risk       TEXT NOT NULL,
     revision   INTEGER NOT NULL,
@@ -76,6 +81,7 @@ CREATE TABLE wait_counts (
 -- gate
 CREATE TABLE requests (
     id             TEXT PRIMARY KEY,
+    kind           TEXT NOT NULL,
     run_id         TEXT NOT NULL,
     principal      TEXT NOT NULL,
     task           TEXT NOT NULL,
@@ -87,7 +93,7 @@ CREATE TABLE requests (
     payload_digest TEXT NOT NULL,
     title          TEXT NOT NULL,
     message        TEXT NOT NULL,
-    change_seq     INTEGER NOT NULL, -- the journal entry that asks for changes, or 0
+    change_seq     INTEGER NOT NULL, -- the journal entry that asks for changes or holds an edit, or 0
     suggestion     TEXT NOT NULL,    -- digest of the tool and payload that a reviewer offered
     decided_by     TEXT NOT NULL,
     repeat_of      TEXT NOT NULL,
@@ -100,6 +106,7 @@ CREATE TABLE requests (
     CHECK (spent_at = 0 OR status IN ('allow', 'approved'))
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX requests_by_run ON requests (run_id, opened_at);
+CREATE INDEX requests_by_age ON requests (opened_at);
 CREATE INDEX requests_by_digest ON requests (digest, opened_at);
 
 -- A revision's content is its journal entry, so what is shown is what is chained.
@@ -125,6 +132,21 @@ CREATE TABLE rule_allows (
     at   INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX rule_allows_by_rule ON rule_allows (rule, at);
+
+-- sessions: the tool calls that have begun and not yet ended
+CREATE TABLE calls (
+    run_id     TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    subagent   TEXT NOT NULL,
+    likeness   TEXT NOT NULL, -- finds the call from an event that has no id
+    standing   TEXT NOT NULL,
+    thread_id  TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    prompted   INTEGER NOT NULL,
+    edited     INTEGER NOT NULL,
+    started_at INTEGER NOT NULL,
+    PRIMARY KEY (run_id, id)
+) STRICT, WITHOUT ROWID;
 
 -- settings
 CREATE TABLE settings (

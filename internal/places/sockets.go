@@ -1,7 +1,7 @@
-package config
+package places
 
 import (
-	"fmt"
+	"errors"
 	"os"
 )
 
@@ -11,14 +11,14 @@ import (
 func (h Home) SocketDir() (string, error) {
 	dir := h.socketDir()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("create the socket folder: %w", err)
+		return "", err
 	}
 	info, err := os.Lstat(dir)
 	if err != nil {
 		return "", err
 	}
 	if !info.IsDir() || !ownedByUser(info) {
-		return "", fmt.Errorf("the socket folder %s is a link or belongs to another user; remove it", dir)
+		return "", errors.New("the socket folder " + dir + " is a link or belongs to another user; remove it")
 	}
 	if info.Mode().Perm() != 0o700 {
 		err = os.Chmod(dir, 0o700)

@@ -1,17 +1,13 @@
-// Package config finds and reads the user's files.
-package config
+// Package places knows where gatehouse keeps things. The hook relay imports it,
+// and starts on every tool call, so it avoids fmt and anything else that is large.
+package places
 
 import (
-	"crypto/sha256"
-	"fmt"
+	"errors"
+	"hash/fnv"
 	"os"
 	"path/filepath"
-)
-
-// The user's files, by their names in the configuration folder.
-const (
-	RulesFile  = "rules.toml"
-	ConfigFile = "config.toml"
+	"strconv"
 )
 
 // Home is where one gatehouse keeps everything.
@@ -48,7 +44,7 @@ func xdg(variable, fallback string) (string, error) {
 	}
 	user, err := os.UserHomeDir()
 	if err != nil {
-		return "", fmt.Errorf("find gatehouse's folder: %w; set GATEHOUSE_HOME", err)
+		return "", errors.New("find gatehouse's folder: " + err.Error() + "; set GATEHOUSE_HOME")
 	}
 	return filepath.Join(user, fallback, "gatehouse"), nil
 }
@@ -68,6 +64,12 @@ func (h Home) Held() string { return filepath.Join(h.Data, "held") }
 // MCPSocket is where the console serves MCP.
 func (h Home) MCPSocket() string { return filepath.Join(h.socketDir(), "mcp") }
 
+// HookSocket is where the console answers hooks.
+func (h Home) HookSocket() string { return filepath.Join(h.socketDir(), "hook") }
+
+// Folders lists every folder that is gatehouse's own.
+func (h Home) Folders() []string { return []string{h.Config, h.Data, h.socketDir()} }
+
 // ControlSocket is where the holder of the lock says who it is.
 func (h Home) ControlSocket() string { return filepath.Join(h.socketDir(), "ctl") }
 
@@ -79,15 +81,16 @@ func (h Home) socketDir() string {
 	if len(dir) <= longest {
 		return dir
 	}
-	sum := sha256.Sum256([]byte(dir))
-	return fmt.Sprintf("/tmp/gatehouse-%d-%x", os.Getuid(), sum[:8])
+	sum := fnv.New64a()
+	sum.Write([]byte(dir))
+	return "/tmp/gatehouse-" + strconv.Itoa(os.Getuid()) + "-" + strconv.FormatUint(sum.Sum64(), 16)
 }
 
 // Create makes the folders, open to this user alone.
 func (h Home) Create() error {
 	for _, dir := range []string{h.Config, h.Data} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return fmt.Errorf("create gatehouse's folder: %w", err)
+			return err
 		}
 	}
 	return nil

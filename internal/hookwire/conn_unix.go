@@ -1,0 +1,94 @@
+//go:build unix
+
+package hookwire
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gatehouse/gatehouse/internal/places"
+)
+
+// A console answers at once unless it says that it is holding the call. One that
+// is silent for longer is taken to be gone, well before the host's own deadline.
+const (
+	patience        = 5 * time.Second
+	holdingPatience = MaxHold + 10*time.Minute
+)
+
+// Conn is a connection to the console.
+type Conn struct {
+	fd   int
+	wait time.Duration
+}
+
+// Dial connects to the console, if one is listening.
+func Dial(home places.Home) (*Conn, error) {
+	if _, err := home.SocketDir(); err != nil {
+		return nil, err
+	}
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, err
+	}
+	unix.CloseOnExec(fd)
+	limit := unix.NsecToTimeval(int64(patience))
+	if err = unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &limit); err == nil {
+		err = unix.Connect(fd, &unix.SockaddrUnix{Name: home.HookSocket()})
+	}
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	return &Conn{fd, patience}, nil
+}
+
+// Ask sends the request, waits for the reply and closes the connection.
+func (c *Conn) Ask(r Request) (Reply, error) {
+	defer unix.Close(c.fd) //nolint:errcheck // nothing is left to send
+	for rest := r.encode(); len(rest) > 0; {
+		n, err := unix.Write(c.fd, rest)
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			return Reply{}, err
+		}
+		rest = rest[max(n, 0):]
+	}
+	for {
+		switch tag, body, err := readFrame(c); {
+		case err != nil:
+			return Reply{}, err
+		case tag == tagHolding:
+			c.wait = holdingPatience
+		case tag == tagReply && len(body) > 0:
+			return Reply{Code: body[0], Output: body[1:]}, nil
+		default:
+			return Reply{}, errFrame
+		}
+	}
+}
+
+// Read also watches standard output, because a host that is killed sends its
+// hooks no signal.
+func (c *Conn) Read(p []byte) (int, error) {
+	for {
+		watched := []unix.PollFd{{Fd: int32(c.fd), Events: unix.POLLIN}, {Fd: 1}}
+		ready, err := unix.Poll(watched, int(c.wait/time.Millisecond))
+		switch {
+		case errors.Is(err, unix.EINTR):
+			continue
+		case err != nil:
+			return 0, err
+		case ready == 0:
+			return 0, errors.New("the console does not answer")
+		case watched[0].Revents == 0:
+			return 0, ErrHostGone
+		}
+		n, err := unix.Read(c.fd, p)
+		if n == 0 && err == nil {
+			err = io.EOF
+		}
+		return max(n, 0), err
+	}
+}

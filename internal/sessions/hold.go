@@ -1,0 +1,101 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
+	"github.com/gatehouse/gatehouse/internal/runs"
+)
+
+// hold puts the call to a person. facts says what the host will accept.
+func (s *Sessions) hold(h *hearing, kind gate.Kind, ruling policy.Ruling, facts gate.Call) (err error) {
+	e := h.event
+	facts.ID, facts.Cwd, facts.Host, facts.Subagent, facts.Marks = h.call.id, e.Cwd, e.Host.Title, e.Subagent, marks(h.what.Effects.Command, ruling)
+	h.request, err = s.gate.Hold(h.ctx, h.tx, gate.Holding{
+		Run: h.run, Kind: kind, Ruling: ruling, Limit: min(h.terms.ExpireAfter, s.options.MaxHold),
+		Proposal: gate.Proposal{Tool: e.Tool, Subject: h.call.subject, Payload: e.Input, Call: &facts},
+	})
+	h.call.thread, h.why = h.request.Thread, ruling.Why
+	return err
+}
+
+// marks returns the parts of a command that kept it from being allowed. They are
+// kept as text, because masking would shift any offsets.
+func marks(command string, ruling policy.Ruling) (texts []string) {
+	const most = 32
+	for _, part := range ruling.Parts {
+		if part.Verdict != ruling.Verdict || part.Verdict == policy.Allow || part.End <= part.Start || part.End > len(command) {
+			continue
+		}
+		if text := command[part.Start:part.End]; len(texts) < most && !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// await returns the request once it is no longer open.
+func (s *Sessions) await(ctx context.Context, h *hearing) (r gate.Request, err error) {
+	for r = h.request; err == nil && r.Status == gate.Pending; {
+		r, err = s.gate.Await(ctx, r, time.Hour)
+	}
+	if errors.Is(context.Cause(ctx), ErrCallerLeft) {
+		return r, errors.Join(ErrCallerLeft, s.callerLeft(context.WithoutCancel(ctx), h))
+	}
+	return r, err
+}
+
+// leaving is how long a host that is closing takes to say so, or to be gone.
+const leaving = 400 * time.Millisecond
+
+// callerLeft closes the request. A host ends a racing hook both when the person
+// says no there and when the host itself is closed; only the first is an answer.
+func (s *Sessions) callerLeft(ctx context.Context, h *hearing) error {
+	status, why := gate.Withdrawn, h.event.Host.Title+" stopped waiting."
+	if h.request.Kind == gate.OfPrompt {
+		if time.Sleep(leaving); !gone(h.event.PID) {
+			status, why = gate.Answered, "Answered in "+h.event.Host.Title+"."
+		}
+	}
+	return s.journal.Write(func(tx *journal.Tx) error {
+		r, err := s.gate.Release(ctx, tx, h.request.Thread, status, why)
+		if err != nil || r.Status != status {
+			return err
+		}
+		// An interrupted turn sends no event. If the session goes on, its next one says so.
+		run, _, err := runs.Get(ctx, tx, r.Run)
+		if err != nil || run.State() != runs.Running || run.ActiveAt.After(r.OpenedAt.Time) {
+			return err
+		}
+		return run.Save(ctx, tx, runs.Idle)
+	})
+}
+
+// answerFor turns the end of a request into the hook's answer.
+func (s *Sessions) answerFor(ctx context.Context, h *hearing, r gate.Request) (Answer, error) {
+	prompt := h.event.Type == HostPrompt
+	switch {
+	case r.Status == gate.Approved:
+		edit, err := s.gate.Edit(ctx, r)
+		if err == nil && !edit.IsZero() {
+			// Later events of this call carry the edited input.
+			h.call.edited, h.call.likeness = true, s.likeness(h.event, edit)
+			err = s.journal.Write(h.call.save)
+		}
+		return h.allow(edit), err
+	case r.Status == gate.Rejected && r.Message != "":
+		return Answer{Verdict: policy.Deny, Reason: "The user denied this in gatehouse, and says: " + r.Message}, nil
+	case r.Status == gate.Rejected:
+		return Answer{Verdict: policy.Deny, Reason: "The user denied this in gatehouse. Do not try to reach the same end another way."}, nil
+	case prompt:
+		return Answer{}, nil // the host's own prompt stands
+	case r.Status == gate.HandedBack:
+		return Answer{Verdict: policy.Ask, Reason: "gatehouse: " + s.journal.Mask(h.why)}, nil
+	}
+	return Answer{Verdict: policy.Deny, Reason: "Nobody approved this in gatehouse (" + string(r.Status) + "), so it did not run."}, nil
+}

@@ -1,0 +1,224 @@
+package toolcall
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/policy"
+)
+
+// tools holds the tools of Claude Code, Codex and Gemini CLI. Where two hosts
+// share a name, they share its input.
+var tools = map[string]func(*Call, payload.Payload) error{
+	"Bash": shell, "Monitor": monitor, "run_shell_command": shell,
+	"Write": write, "write_file": write,
+	"Edit": replace, "replace": replace, "MultiEdit": replaceMany, "NotebookEdit": notebook, "apply_patch": patch,
+	"Read": read, "read_file": read, "read_many_files": readMany,
+	"Grep": grep, "grep_search": grep, "search_file_content": grep,
+	"Glob": glob, "glob": glob, "list_directory": glob,
+	"ExitPlanMode": plan, "AskUserQuestion": ask,
+}
+
+func shell(c *Call, input payload.Payload) error {
+	var in struct {
+		Command string `json:"command"`
+		Says    string `json:"description"`
+		Dir     string `json:"dir_path"`
+	}
+	if err := cmp.Or(input.Decode(&in), need(input, "command")); err != nil {
+		return err
+	}
+	c.Kind, c.Text, c.TextKey, c.Says, c.Rest = Shell, in.Command, "command", in.Says, input.Without("command", "description")
+	if c.Effects.Command = in.Command; in.Dir != "" && c.Tool == "run_shell_command" {
+		c.Effects.Cwd = c.Absolute(in.Dir)
+	}
+	// Codex applies a patch that comes through the shell by itself.
+	if strings.Contains(in.Command, "apply_patch") || strings.Contains(in.Command, "applypatch") {
+		c.Effects.Writes = patchedPaths(in.Command)
+	}
+	return nil
+}
+
+// monitor watches either a command or a WebSocket.
+func monitor(c *Call, input payload.Payload) error {
+	if need(input, "command") != nil {
+		return nil //nolint:nilerr // without a command it is just another tool
+	}
+	return shell(c, input)
+}
+
+func need(input payload.Payload, key string) error {
+	value, _ := input.Lookup(key)
+	if _, ok := value.Text(); !ok {
+		return errors.New(key + " is missing")
+	}
+	return nil
+}
+
+func (c *Call) changes(input payload.Payload, changes []Change, shown ...string) {
+	c.Kind, c.Changes, c.Rest = Edit, changes, input.Without(shown...)
+	for _, change := range changes {
+		c.Effects.Writes = append(c.Effects.Writes, change.Path)
+	}
+}
+
+func write(c *Call, input payload.Payload) error {
+	var in struct {
+		Path    string `json:"file_path"`
+		Content string `json:"content"`
+	}
+	err := cmp.Or(input.Decode(&in), need(input, "file_path"))
+	c.changes(input, []Change{{Path: in.Path, Whole: &in.Content}}, "file_path", "content")
+	c.Text, c.TextKey = in.Content, "content"
+	return err
+}
+
+type replacement struct {
+	Old      string `json:"old_string"`
+	New      string `json:"new_string"`
+	All      bool   `json:"replace_all"`
+	Multiple bool   `json:"allow_multiple"`
+}
+
+func (r replacement) hunk() Hunk { return Hunk{Old: r.Old, New: r.New, All: r.All || r.Multiple} }
+
+func replace(c *Call, input payload.Payload) error {
+	var in struct {
+		Path string `json:"file_path"`
+		Says string `json:"instruction"`
+		replacement
+	}
+	err := cmp.Or(input.Decode(&in), need(input, "file_path"))
+	shown := []string{"file_path", "old_string", "new_string", "instruction"}
+	if !in.hunk().All {
+		shown = append(shown, "replace_all", "allow_multiple")
+	}
+	c.changes(input, []Change{{Path: in.Path, Hunks: []Hunk{in.hunk()}}}, shown...)
+	c.Text, c.TextKey, c.Says = in.New, "new_string", in.Says
+	return err
+}
+
+func replaceMany(c *Call, input payload.Payload) error {
+	var in struct {
+		Path  string        `json:"file_path"`
+		Edits []replacement `json:"edits"`
+	}
+	err := cmp.Or(input.Decode(&in), need(input, "file_path"))
+	change := Change{Path: in.Path}
+	for _, edit := range in.Edits {
+		change.Hunks = append(change.Hunks, edit.hunk())
+	}
+	c.changes(input, []Change{change}, "file_path", "edits")
+	return err
+}
+
+// notebook is shown as its fields: a cell's source is no diff of the file's JSON.
+func notebook(c *Call, input payload.Payload) error {
+	path, _ := input.Lookup("notebook_path")
+	text, _ := path.Text()
+	c.Kind, c.Effects.Writes = Edit, []string{text}
+	return need(input, "notebook_path")
+}
+
+func patch(c *Call, input payload.Payload) error {
+	text, _ := input.Lookup("command")
+	c.Text, _ = text.Text()
+	c.Kind, c.TextKey, c.Effects.Writes = Edit, "command", patchedPaths(c.Text)
+	// A patch that cannot be followed to the letter is shown as it is.
+	if changes, ok := parsePatch(c.Text); ok {
+		c.Changes, c.Rest = changes, input.Without("command")
+	}
+	return need(input, "command")
+}
+
+func read(c *Call, input payload.Payload) error {
+	path, _ := input.Lookup("file_path")
+	text, _ := path.Text()
+	c.Kind, c.Effects.Reads = Read, []string{text}
+	return need(input, "file_path")
+}
+
+func readMany(c *Call, input payload.Payload) error {
+	var in struct {
+		Include []string `json:"include"`
+	}
+	err := input.Decode(&in)
+	c.Kind = Read
+	for _, pattern := range in.Include {
+		c.Effects.Searches = append(c.Effects.Searches, search("", pattern, true))
+	}
+	return err
+}
+
+// where is how the search tools of the hosts name a place.
+type where struct {
+	Pattern string `json:"pattern"`
+	Path    string `json:"path"`
+	Dir     string `json:"dir_path"`
+	Glob    string `json:"glob"`
+	Include string `json:"include_pattern"`
+}
+
+// root goes by the tool, so that a key which it ignores cannot mislead the rules.
+func (w where) root(tool string) string {
+	if tool == "Grep" || tool == "Glob" {
+		return cmp.Or(w.Path, ".")
+	}
+	return cmp.Or(w.Dir, ".")
+}
+
+func grep(c *Call, input payload.Payload) error {
+	var in where
+	err := input.Decode(&in)
+	if c.Tool != "Grep" {
+		in.Glob = in.Include
+	}
+	// Even a list of the files that match tells of their contents.
+	c.Kind, c.Effects.Searches = Read, []policy.Search{{Root: in.root(c.Tool), Glob: in.Glob, Contents: true}}
+	return err
+}
+
+func glob(c *Call, input payload.Payload) error {
+	var in where
+	err := input.Decode(&in)
+	c.Kind, c.Effects.Searches = Read, []policy.Search{search(in.root(c.Tool), in.Pattern, false)}
+	return err
+}
+
+// search moves a pattern's fixed folders into the root, where they may lead out of the project.
+func search(root, pattern string, contents bool) policy.Search {
+	fixed, rest := pattern, ""
+	if magic := strings.IndexAny(pattern, `*?[{\`); magic >= 0 {
+		cut := strings.LastIndexByte(pattern[:magic], '/') + 1
+		fixed, rest = pattern[:cut], pattern[cut:]
+	}
+	switch {
+	case strings.Contains(rest, "..") || strings.Contains(rest, "{/") || strings.Contains(rest, ",/"):
+		root, rest = "/", ""
+	case strings.HasPrefix(fixed, "/") || strings.HasPrefix(fixed, "~") || root == "":
+		root = cmp.Or(fixed, ".")
+	case fixed != "":
+		root += "/" + fixed
+	}
+	return policy.Search{Root: root, Glob: rest, Contents: contents}
+}
+
+func plan(c *Call, input payload.Payload) error {
+	text, _ := input.Lookup("plan")
+	c.Text, _ = text.Text()
+	c.Kind, c.TextKey, c.Rest = Plan, "plan", input.Without("plan")
+	return nil
+}
+
+func ask(c *Call, input payload.Payload) error {
+	var in struct {
+		Questions []Question `json:"questions"`
+	}
+	err := input.Decode(&in)
+	if len(in.Questions) > 0 {
+		c.Kind, c.Questions, c.Rest = Ask, in.Questions, input.Without("questions")
+	}
+	return err
+}
