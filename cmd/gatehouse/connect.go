@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/hosts"
 )
 
@@ -17,6 +15,7 @@ func connectCommand() *cobra.Command {
 	var preview bool
 	cmd := &cobra.Command{
 		Use: "connect HOST", Short: "Add gatehouse to a host's settings",
+		Long:    "Add gatehouse to a host's settings. HOST is one of: " + strings.Join(hostNames(), ", ") + ".",
 		Example: "  gatehouse connect claude", ValidArgs: hostNames(), Args: cobra.MaximumNArgs(1),
 	}
 	cmd.Flags().BoolVar(&preview, "print", false, "only show the change")
@@ -28,7 +27,7 @@ func connectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		launch, err := thisLaunch()
+		launch, err := hosts.ThisLaunch()
 		if err != nil {
 			return err
 		}
@@ -36,25 +35,19 @@ func connectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return apply(cmd.OutOrStdout(), changes, preview, host.Title+" is already connected.",
-			fmt.Sprintf("Connected. Restart %s, and keep `gatehouse` open beside it.\nTo undo this: gatehouse disconnect %s", host.Title, host.Name))
+		out := cmd.OutOrStdout()
+		err = apply(out, changes, preview, host.Title+" is already connected.",
+			"Connected. Restart "+host.Title+", and keep `gatehouse` open beside it.")
+		if err != nil || preview {
+			return err
+		}
+		if host.NextStep != "" {
+			fmt.Fprintf(out, "\n%s\n", host.NextStep)
+		}
+		fmt.Fprintf(out, "\n%s\n", host.Undo())
+		return nil
 	}
 	return cmd
-}
-
-// thisLaunch records where the home is, since a host may start the bridge with
-// another environment and in another folder.
-func thisLaunch() (l hosts.Launch, err error) {
-	l.Env = map[string]string{}
-	for _, name := range config.HomeVariables {
-		if dir := os.Getenv(name); dir != "" && (name == "GATEHOUSE_HOME" || filepath.IsAbs(dir)) {
-			if l.Env[name], err = filepath.Abs(dir); err != nil {
-				return l, err
-			}
-		}
-	}
-	l.Program, err = hosts.Program()
-	return l, err
 }
 
 func disconnectCommand() *cobra.Command {
@@ -77,15 +70,24 @@ func disconnectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			changes, err := host.Disconnect()
-			if err == nil {
-				err = apply(cmd.OutOrStdout(), changes, preview, host.Title+" is not connected.", "Disconnected. Restart "+host.Title+".")
-			}
-			faults = errors.Join(faults, err)
+			faults = errors.Join(faults, disconnect(cmd.OutOrStdout(), host, preview))
 		}
 		return faults
 	}
 	return cmd
+}
+
+// disconnect removes what it can, even if one of the host's files is broken.
+func disconnect(out io.Writer, host hosts.Host, preview bool) error {
+	changes, fault := host.Disconnect()
+	done := "Disconnected. Restart " + host.Title + "."
+	if fault != nil {
+		if len(changes) == 0 {
+			return fault
+		}
+		done = host.Title + " is only partly disconnected."
+	}
+	return errors.Join(fault, apply(out, changes, preview, host.Title+" is not connected.", done))
 }
 
 func hostNames() (names []string) {

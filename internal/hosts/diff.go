@@ -2,47 +2,24 @@ package hosts
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
-
-	"github.com/gatehouse/gatehouse/internal/hosts/jsonedit"
 )
 
-// entryDiff compares two versions of our entry rather than of the file, where
-// even a changed line can hold other servers' keys. Only the variables named in
-// public show their values.
-func entryDiff(path string, before, after gjson.Result, public map[string]string) (string, error) {
-	from, err := excerpt(before, public)
-	if err != nil {
-		return "", err
-	}
-	to, err := excerpt(after, public)
-	if err != nil {
-		return "", err
-	}
-	label := fmt.Sprintf("%s (%s)", path, strings.Join(entryPath(), "."))
-	return udiff.Unified(label, label, from, to), nil
-}
-
-func excerpt(entry gjson.Result, public map[string]string) (string, error) {
-	if !entry.Exists() {
-		return "", nil
-	}
-	doc, err := jsonedit.Empty().Set(entryPath(), jsontext.Value(entry.Raw))
-	if err != nil {
-		return "", err
-	}
-	for name := range entry.Get("env").Map() {
-		if _, ok := public[name]; ok {
-			continue
-		}
-		if doc, err = doc.Set(entryPath("env", name), "(hidden)"); err != nil {
+// diff compares two versions of our entries rather than of the file, where even
+// a changed line can hold other servers' keys.
+func (f file) diff(before, after string, l Launch) (diff string, err error) {
+	for _, p := range f.parts {
+		from, err := p.excerpt(before, l)
+		if err != nil {
 			return "", err
 		}
+		to, err := p.excerpt(after, l)
+		if err != nil {
+			return "", err
+		}
+		label := fmt.Sprintf("%s (%s)", f.path, p.key())
+		diff += udiff.Unified(label, label, from, to)
 	}
-	// The label stands in for the enclosing objects, so drop their indentation.
-	return strings.ReplaceAll(entryIn(doc).Raw, "\n    ", "\n") + "\n", nil
+	return diff, nil
 }

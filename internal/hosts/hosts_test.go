@@ -9,13 +9,22 @@ import (
 
 var launch = Launch{Program: filepath.Join(os.TempDir(), "bin", "gatehouse")}
 
-// tempHome points the host at an empty home and returns its settings path.
+// claudeServer is Claude Code without its hooks, so that a plan has one change.
+var claudeServer = Host{Name: "claude", files: func(p places) []file { return claudeFiles(p)[:1] }}
+
+// tempHome points every host at an empty home and returns where Claude Code
+// lists its servers.
 func tempHome(t *testing.T) string {
 	t.Helper()
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "APPDATA", "PATH"} {
+		t.Setenv(name, "")
+	}
+	policy := claudePolicy
+	claudePolicy = filepath.Join(home, "policy.json")
+	t.Cleanup(func() { claudePolicy = policy })
 	return filepath.Join(home, ".claude.json")
 }
 
@@ -48,7 +57,7 @@ func mustRead(t *testing.T, path string) string {
 
 func mustPlanConnect(t *testing.T, l Launch) Change {
 	t.Helper()
-	changes, err := claude.Connect(l)
+	changes, err := claudeServer.Connect(l)
 	if err != nil || len(changes) != 1 {
 		t.Fatalf("Connect gave %d changes and error %v, want one change", len(changes), err)
 	}
@@ -57,7 +66,7 @@ func mustPlanConnect(t *testing.T, l Launch) Change {
 
 func mustPlanDisconnect(t *testing.T) Change {
 	t.Helper()
-	changes, err := claude.Disconnect()
+	changes, err := claudeServer.Disconnect()
 	if err != nil || len(changes) != 1 {
 		t.Fatalf("Disconnect gave %d changes and error %v, want one change", len(changes), err)
 	}
@@ -99,7 +108,7 @@ func TestFind(t *testing.T) {
 
 func TestConnectNeedsAnAbsoluteProgram(t *testing.T) {
 	tempHome(t)
-	_, err := claude.Connect(Launch{Program: "gatehouse"})
+	_, err := claudeServer.Connect(Launch{Program: "gatehouse"})
 	wantError(t, err, "absolute path")
 }
 
@@ -132,11 +141,11 @@ func TestMalformedSettings(t *testing.T) {
 		"{\n  \"mcpServers\": []\n}\n": "line 2: mcpServers is not a JSON object",
 	} {
 		path := tempSettings(t, text)
-		_, err := claude.Connect(launch)
+		_, err := claudeServer.Connect(launch)
 		wantError(t, err, path, want, "mend")
 		wantFile(t, path, text)
 	}
 	path := tempSettings(t, "{")
-	_, err := claude.Disconnect()
+	_, err := claudeServer.Disconnect()
 	wantError(t, err, path, "line 1")
 }

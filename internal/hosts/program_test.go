@@ -49,3 +49,16 @@ func TestLastingPathRefusesGoRun(t *testing.T) {
 		wantError(t, err, "go install ./cmd/...")
 	}
 }
+
+func TestTheRelayMustBeExecutable(t *testing.T) {
+	dir := t.TempDir()
+	program, relay := filepath.Join(dir, programName), filepath.Join(dir, relayName)
+	mustWrite(t, relay, "")
+	if got := relayBeside(program); got != "" {
+		t.Errorf("chose %s, which cannot run", got)
+	}
+	must(t, os.Chmod(relay, 0o700))
+	if got := relayBeside(program); got != relay {
+		t.Errorf("chose %q, want %s", got, relay)
+	}
+}

@@ -75,13 +75,13 @@ func otherSettings(t *testing.T, text string) (others map[string]any, entry any)
 func TestConnectThenDisconnectRestoresAnyFile(t *testing.T) {
 	path := tempHome(t)
 	r := rand.New(rand.NewPCG(1, 2))
-	wantEntry := map[string]any{"type": "stdio", "command": launch.Program, "args": []any{"mcp"}, "env": map[string]any{}}
+	wantEntry := map[string]any{"type": "stdio", "command": launch.Program, "args": []any{"mcp"}}
 
 	for range 500 {
 		original := randomSettings(r)
 		wantOthers, _ := otherSettings(t, original)
 		mustWrite(t, path, original)
-		if changes, err := claude.Disconnect(); err != nil || len(changes) > 0 {
+		if changes, err := claudeServer.Disconnect(); err != nil || len(changes) > 0 {
 			t.Fatalf("%q: disconnecting first gave %d changes and error %v", original, len(changes), err)
 		}
 
@@ -98,7 +98,7 @@ func TestConnectThenDisconnectRestoresAnyFile(t *testing.T) {
 		if strings.Contains(connect.Diff(), "s3cret") {
 			t.Fatalf("%q leaked into the diff:\n%s", original, connect.Diff())
 		}
-		if changes, err := claude.Connect(launch); err != nil || len(changes) > 0 {
+		if changes, err := claudeServer.Connect(launch); err != nil || len(changes) > 0 {
 			t.Fatalf("%q: connecting twice gave %d changes and error %v", original, len(changes), err)
 		}
 		if got := mustPlanDisconnect(t).after; got != original {

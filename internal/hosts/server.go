@@ -3,125 +3,155 @@ package hosts
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/hosts/jsonedit"
 )
 
-const (
-	serversKey    = "mcpServers"
-	serverName    = "gatehouse"
-	bridgeCommand = "mcp"
-)
+const serverName = "gatehouse"
 
-// serverEntry has the members that "claude mcp add" writes, in its order.
-type serverEntry struct {
-	Type    string            `json:"type"`
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env"`
+// A document is a JSON or TOML file that can be edited in place.
+type document[D any] interface {
+	fmt.Stringer
+	Get(path ...string) gjson.Result
+	Set(path []string, value any) (D, error)
+	Delete(path []string) D
 }
 
-// entryPath returns the path of our entry, or of something inside it.
-func entryPath(inside ...string) []string {
-	return append([]string{serversKey, serverName}, inside...)
+// A setting is one key of an entry.
+type setting struct {
+	name  string
+	value any
 }
 
-func entryIn(doc jsonedit.Document) gjson.Result {
-	return doc.Get(entryPath()...)
+// server is the part that registers the MCP bridge.
+type server[D document[D]] struct {
+	parse func(string) (D, error)
+	list  string // the key that holds all servers
+	// first go at the start of a new entry.
+	first []setting
+	// defaults are added to any entry that does not set them.
+	defaults []setting
 }
 
-func addServer(s settings, l Launch) ([]Change, error) {
-	entry := entryIn(s.doc)
-	if entry.Exists() && !isOurs(entry, l.Program) {
-		return nil, notOurs(s.path)
+// jsonServer is the common form. The settings are defaults.
+func jsonServer(parse func(string) (jsonedit.Document, error), defaults ...setting) server[jsonedit.Document] {
+	return server[jsonedit.Document]{parse: parse, list: "mcpServers", defaults: defaults}
+}
+
+// stdio states the transport, for a host that writes or wants it.
+func (s server[D]) stdio() server[D] {
+	s.first = []setting{{"type", "stdio"}}
+	return s
+}
+
+func (s server[D]) String() string { return "the MCP server" }
+func (s server[D]) key() string    { return strings.Join(s.path(), ".") }
+func (s server[D]) byHand() string { return s.key() }
+
+// path returns the path of our entry, or of something inside it.
+func (s server[D]) path(inside ...string) []string {
+	return append([]string{s.list, serverName}, inside...)
+}
+
+// read refuses an entry that has our name and is not ours.
+func (s server[D]) read(text string, l Launch) (doc D, entry gjson.Result, err error) {
+	if doc, err = s.parse(text); err != nil {
+		return doc, entry, malformed(err)
 	}
-	doc, err := withLaunch(s.doc, l)
+	entry = doc.Get(s.path()...)
+	if entry.Exists() && !startsBridge(entry, l) {
+		// The entry is not quoted, because its address or arguments may hold a key.
+		err = fmt.Errorf("%s: this MCP server does not run `gatehouse mcp`, so it was left alone; rename or remove it and try again", s.key())
+	}
+	return doc, entry, err
+}
+
+func startsBridge(entry gjson.Result, l Launch) bool {
+	return entry.Get("args.0").Str == bridgeCommand && isProgram(entry.Get("command").Str, programName, l.Program)
+}
+
+func (s server[D]) add(text string, l Launch) (string, error) {
+	doc, entry, err := s.read(text, l)
 	if err != nil {
-		return nil, malformed(s.path, err)
+		return "", err
 	}
-	diff, err := entryDiff(s.path, entry, entryIn(doc), l.Env)
-	if err != nil {
-		return nil, err
+	var settings []setting
+	if !entry.Exists() {
+		settings = slices.Concat(s.first, []setting{{"command", l.Program}, {"args", []string{bridgeCommand}}})
+	} else if entry.Get("command").Str != l.Program {
+		settings = []setting{{"command", l.Program}}
 	}
-	return s.changeTo(doc.String(), diff), nil
-}
-
-func withLaunch(doc jsonedit.Document, l Launch) (jsonedit.Document, error) {
-	if !entryIn(doc).Exists() {
-		return doc.Set(entryPath(), serverEntry{Type: "stdio", Command: l.Program, Args: []string{bridgeCommand}, Env: l.Env})
-	}
-	doc, err := withString(doc, entryPath("command"), l.Program)
-	if err != nil {
-		return doc, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
-		if doc, err = withString(doc, entryPath("env", name), l.Env[name]); err != nil {
-			return doc, err
+	for _, d := range s.defaults {
+		if !entry.Get(d.name).Exists() {
+			settings = append(settings, d)
 		}
 	}
-	return doc, nil
+	for _, each := range settings {
+		if doc, err = doc.Set(s.path(each.name), each.value); err != nil {
+			return "", malformed(err)
+		}
+	}
+	return s.withEnv(doc, l.Env)
 }
 
-// withString leaves an equal string alone, however it is escaped.
-func withString(doc jsonedit.Document, path []string, value string) (jsonedit.Document, error) {
-	if old := doc.Get(path...); old.Type == gjson.String && old.Str == value {
-		return doc, nil
+// withEnv also drops an earlier home, which would part the server from the hooks.
+func (s server[D]) withEnv(doc D, env map[string]string) (_ string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if path := s.path("env", name); doc.Get(path...).Str != env[name] {
+			if doc, err = doc.Set(path, env[name]); err != nil {
+				return "", malformed(err)
+			}
+		}
 	}
-	return doc.Set(path, value)
+	for _, name := range config.HomeVariables {
+		if env[name] == "" {
+			doc = doc.Delete(s.path("env", name))
+		}
+	}
+	return doc.String(), nil
 }
 
-func removeServer(s settings) ([]Change, error) {
-	entry := entryIn(s.doc)
-	if !entry.Exists() {
-		return nil, nil
+func (s server[D]) remove(text string, l Launch) (string, error) {
+	doc, entry, err := s.read(text, l)
+	if err != nil || !entry.Exists() {
+		return text, err
 	}
-	// If the running binary cannot be found, entries are judged by name alone.
-	running, _ := os.Executable()
-	if !isOurs(entry, running) {
-		return nil, notOurs(s.path)
-	}
-	diff, err := entryDiff(s.path, entry, gjson.Result{}, nil)
+	return doc.Delete(s.path()).String(), nil
+}
+
+// excerpt is JSON for any host, and shows only the variables that l sets.
+func (s server[D]) excerpt(text string, l Launch) (string, error) {
+	doc, err := s.parse(text)
 	if err != nil {
-		return nil, err
+		return "", malformed(err)
 	}
-	if original, ok := beforeConnect(s); ok {
-		return s.changeTo(original, diff), nil
+	entry := doc.Get(s.path()...)
+	if !startsBridge(entry, l) {
+		return "", nil
 	}
-	return s.changeTo(s.doc.Delete(entryPath()).String(), diff), nil
+	shown, err := jsonedit.Parse(entry.Get(`@pretty:{"width":0}`).Raw)
+	for name := range entry.Get("env").Map() {
+		if _, public := l.Env[name]; !public && err == nil {
+			shown, err = shown.Set([]string{"env", name}, "(hidden)")
+		}
+	}
+	return shown.String(), err
 }
 
-// beforeConnect returns the backup if the entry is all that has been added to
-// it. Only the backup knows whether the list of servers was absent, empty or
-// null, and how an empty object was spaced.
-func beforeConnect(s settings) (text string, ok bool) {
-	backup, err := readSettings(backupPath(s.path))
-	if err != nil || !backup.exists || entryIn(backup.doc).Exists() {
-		return "", false
+func (s server[D]) inspect(text string, l Launch) (state, error) {
+	_, entry, err := s.read(text, l)
+	if err != nil || !entry.Exists() {
+		return state{}, err
 	}
-	connected, err := backup.doc.Set(entryPath(), jsontext.Value(entryIn(s.doc).Raw))
-	return backup.text, err == nil && connected.String() == s.text
-}
-
-// isOurs reports whether entry starts the bridge of any binary called
-// gatehouse, wherever it was installed, or of program, whatever it is called.
-func isOurs(entry gjson.Result, program string) bool {
-	command := entry.Get("command").Str
-	if command == "" || entry.Get("args.0").Str != bridgeCommand {
-		return false
-	}
-	return strings.TrimSuffix(filepath.Base(command), ".exe") == programName ||
-		command == program || sameFile(command, program)
-}
-
-// notOurs does not quote the entry, whose address or arguments may hold a key.
-func notOurs(path string) error {
-	return fmt.Errorf("%s has an MCP server named %q that does not run `gatehouse mcp`, so it was left alone; rename or remove %s and try again",
-		path, serverName, strings.Join(entryPath(), "."))
+	st := state{programs: []string{entry.Get("command").Str}}
+	st.otherHome = slices.ContainsFunc(config.HomeVariables, func(name string) bool {
+		return entry.Get("env").Get(name).Str != l.Env[name]
+	})
+	st.outdated = slices.ContainsFunc(s.defaults, func(d setting) bool { return !entry.Get(d.name).Exists() })
+	return st, nil
 }

@@ -6,9 +6,11 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/gatehouse/gatehouse/internal/config"
 )
 
-var installed = Launch{Program: "/opt/bin/gatehouse", Env: map[string]string{"GATEHOUSE_HOME": "/data"}}
+var installed = Launch{Program: "/opt/bin/gatehouse", Env: map[string]string{"GATEHOUSE_HOME": "/data"}, Home: config.HomeIn("/data")}
 
 func TestConnectWritesWhatClaudeWould(t *testing.T) {
 	path := tempHome(t)
@@ -44,7 +46,7 @@ func TestReconnectKeepsTheUsersAdditions(t *testing.T) {
 
 func TestConnectIgnoresHowStringsAreEscaped(t *testing.T) {
 	tempSettings(t, `{"mcpServers":{"gatehouse":{"command":"\/opt\/bin\/gatehouse","args":["mcp"],"env":{"GATEHOUSE_HOME":"\u002fdata"}}}}`)
-	if changes, err := claude.Connect(installed); err != nil || len(changes) > 0 {
+	if changes, err := claudeServer.Connect(installed); err != nil || len(changes) > 0 {
 		t.Errorf("got %d changes and error %v, want neither", len(changes), err)
 	}
 }
@@ -58,8 +60,8 @@ func TestAnotherServerOfOurNameIsLeftAlone(t *testing.T) {
 		`"gatehouse"`,
 	} {
 		path := tempSettings(t, `{"mcpServers":{"gatehouse":`+entry+`}}`)
-		_, connectErr := claude.Connect(installed)
-		_, disconnectErr := claude.Disconnect()
+		_, connectErr := claudeServer.Connect(installed)
+		_, disconnectErr := claudeServer.Disconnect()
 		for _, err := range []error{connectErr, disconnectErr} {
 			wantError(t, err, path, "rename or remove")
 			if strings.Contains(err.Error(), "s3cret") {
@@ -74,7 +76,7 @@ func TestARenamedBinaryKnowsItsOwnEntry(t *testing.T) {
 	running, err := os.Executable()
 	must(t, err)
 	mustApply(t, mustPlanConnect(t, Launch{Program: running}))
-	mustApply(t, mustPlanConnect(t, Launch{Program: running, Env: installed.Env}))
+	mustApply(t, mustPlanConnect(t, Launch{Program: running, Env: installed.Env, Home: installed.Home}))
 	mustApply(t, mustPlanDisconnect(t))
 	wantFile(t, path, "{}")
 }
@@ -109,4 +111,30 @@ func TestDiffShowsOnlyOurEntry(t *testing.T) {
 	if strings.Contains(got, "s3cret") || !strings.Contains(got, `-  "command": "/old/gatehouse"`) {
 		t.Errorf("disconnect shows\n%s", got)
 	}
+}
+
+func TestReconnectForgetsAnEarlierHome(t *testing.T) {
+	path := tempSettings(t, `{"mcpServers":{"gatehouse":{"command":"/opt/bin/gatehouse","args":["mcp"],"env":{"GATEHOUSE_HOME":"/old","MINE":"1"}}}}`)
+	mustApply(t, mustPlanConnect(t, Launch{Program: installed.Program}))
+	wantFile(t, path, `{"mcpServers":{"gatehouse":{"command":"/opt/bin/gatehouse","args":["mcp"],"env":{"MINE":"1"}}}}`)
+}
+
+func TestCodexConfigIsEditedInPlace(t *testing.T) {
+	const original = "# mine\nmodel = \"x\"  # why\n\n[mcp_servers.other]\ncommand = \"other\"\n"
+	path := inHome(t, ".codex/config.toml")
+	mustWrite(t, path, original)
+	mustConnect(t, codex, installed)
+	wantFile(t, path, original+`
+[mcp_servers.gatehouse]
+command = '/opt/bin/gatehouse'
+args = ['mcp']
+default_tools_approval_mode = 'approve'
+
+[mcp_servers.gatehouse.env]
+GATEHOUSE_HOME = '/data'
+`)
+	const later = "\n# about the next table\n[tui]\ntheme = \"dark\"\n"
+	mustWrite(t, path, mustRead(t, path)+later)
+	mustDisconnect(t, codex)
+	wantFile(t, path, original+later)
 }

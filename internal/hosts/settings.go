@@ -5,9 +5,31 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-
-	"github.com/gatehouse/gatehouse/internal/hosts/jsonedit"
+	"slices"
 )
+
+// A file is one of a host's settings files. A missing or blank one has no settings.
+type file struct {
+	path  string
+	parts []part
+}
+
+// A part is gatehouse's entries of one kind in a file: the MCP server or the
+// hooks. Its methods take the file's text, and know our entries by l. An error
+// names the place in the text and the remedy.
+type part interface {
+	// String names the part, as in "the hooks".
+	fmt.Stringer
+	// key is where the entries are, and byHand which of them a person should delete.
+	key() string
+	byHand() string
+
+	add(text string, l Launch) (string, error)
+	remove(text string, l Launch) (string, error)
+	// excerpt shows the entries without any secret, or nothing if there are none.
+	excerpt(text string, l Launch) (string, error)
+	inspect(text string, l Launch) (state, error)
+}
 
 // A snapshot is what a file held when it was read.
 type snapshot struct {
@@ -26,33 +48,86 @@ func readSnapshot(path string) (snapshot, error) {
 	return snapshot{text: string(data), exists: true}, nil
 }
 
-// settings is one of a host's JSON files. A missing or blank one has no members.
-type settings struct {
-	snapshot
-	path string
-	doc  jsonedit.Document
+func malformed(err error) error {
+	return fmt.Errorf("%w; mend the file and try again", err)
 }
 
-func readSettings(path string) (settings, error) {
-	found, err := readSnapshot(path)
+func (f file) hasHooks() bool {
+	return slices.ContainsFunc(f.parts, func(p part) bool {
+		_, ok := p.(hooks)
+		return ok
+	})
+}
+
+func (f file) connect(l Launch) ([]Change, error) {
+	before, err := readSnapshot(f.path)
 	if err != nil {
-		return settings{}, err
+		return nil, err
 	}
-	doc, err := jsonedit.Parse(found.text)
+	after, err := f.edit(before.text, part.add, l)
 	if err != nil {
-		return settings{}, malformed(path, err)
+		return nil, err
 	}
-	return settings{snapshot: found, path: path, doc: doc}, nil
+	return f.change(before, after, l)
 }
 
-func malformed(path string, err error) error {
-	return fmt.Errorf("%s, %w; mend the file and try again", path, err)
+// disconnect removes the parts that it can, even if it cannot remove them all.
+func (f file) disconnect(l Launch) ([]Change, error) {
+	before, err := readSnapshot(f.path)
+	if err != nil {
+		return nil, err
+	}
+	after, fault := f.edit(before.text, part.remove, l)
+	if after == before.text {
+		return nil, fault
+	}
+	if original, ok := f.beforeConnect(after, l); ok {
+		after = original
+	}
+	changes, err := f.change(before, after, l)
+	return changes, errors.Join(fault, err)
 }
 
-// changeTo plans to replace the file with text, unless it holds that already.
-func (s settings) changeTo(text, diff string) []Change {
-	if text == s.text {
-		return nil
+// edit takes every part through step. It skips those that fail, and returns the
+// first of their errors.
+func (f file) edit(text string, step func(part, string, Launch) (string, error), l Launch) (_ string, fault error) {
+	for _, p := range f.parts {
+		if edited, err := step(p, text, l); err == nil {
+			text = edited
+		} else if fault == nil {
+			fault = fmt.Errorf("%s, %w", f.path, err)
+		}
 	}
-	return []Change{{Path: s.path, before: s.snapshot, after: text, diff: diff}}
+	return text, fault
+}
+
+// beforeConnect returns the backup if connecting and disconnecting it gives
+// stripped. Only the backup knows whether a list that we added to was absent,
+// empty or null, and how an empty one was spaced.
+func (f file) beforeConnect(stripped string, l Launch) (text string, ok bool) {
+	backup, err := readSnapshot(backupPath(f.path))
+	if err != nil || !backup.exists {
+		return "", false
+	}
+	if clean, err := f.edit(backup.text, part.remove, l); err != nil || clean != backup.text {
+		return "", false
+	}
+	connected, err := f.edit(backup.text, part.add, l)
+	if err != nil {
+		return "", false
+	}
+	again, err := f.edit(connected, part.remove, l)
+	return backup.text, err == nil && again == stripped
+}
+
+// change plans to replace the file with after, unless it holds that already.
+func (f file) change(before snapshot, after string, l Launch) ([]Change, error) {
+	if after == before.text {
+		return nil, nil
+	}
+	diff, err := f.diff(before.text, after, l)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", f.path, err)
+	}
+	return []Change{{Path: f.path, before: before, after: after, diff: diff}}, nil
 }

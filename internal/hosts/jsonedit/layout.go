@@ -1,6 +1,7 @@
 package jsonedit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -18,23 +19,29 @@ type layout struct {
 
 // layoutOf returns the layout of an existing member.
 func (d Document) layoutOf(m member) layout {
-	l := layout{spaced: d.body[m.value.Index-1] != ':'}
-	before := strings.TrimRight(d.body[:m.key.Index], " \t")
+	l := layout{spaced: true}
+	if colon := strings.Index(d.plain[m.start:], `":`); colon >= 0 {
+		l.spaced = d.plain[m.start+colon+2] == ' '
+	}
+	if m.start != m.value.Index {
+		l.spaced = d.plain[m.value.Index-1] != ':'
+	}
+	before := strings.TrimRight(d.plain[:m.start], " \t")
 	if strings.HasSuffix(before, "\n") {
 		l.newline = newlineIn(d.String())
-		l.indent = d.indentAt(m.key.Index)
+		l.indent = d.indentAt(m.start)
 		l.step = d.step()
 	}
 	return l
 }
 
-// layoutInside returns the layout for the first member of an empty object, and
-// the white space that goes before its closing brace.
-func (d Document) layoutInside(object gjson.Result) (l layout, closing string) {
+// layoutInside returns the layout for the first member of an empty parent, and
+// the white space that goes before its closing bracket.
+func (d Document) layoutInside(parent gjson.Result) (l layout, closing string) {
 	if top := membersOf(d.Get()); len(top) > 0 && !strings.Contains(d.body, "\n") {
 		return d.layoutOf(top[0]), ""
 	}
-	outer := d.indentAt(object.Index)
+	outer := d.indentAt(parent.Index)
 	l = layout{newline: newlineIn(d.String()), indent: outer + d.step(), step: d.step(), spaced: true}
 	return l, l.newline + outer
 }
@@ -48,7 +55,7 @@ func newlineIn(text string) string {
 
 func (d Document) step() string {
 	if top := membersOf(d.Get()); len(top) > 0 {
-		return d.indentAt(top[0].key.Index)
+		return d.indentAt(top[0].start)
 	}
 	return "  "
 }
@@ -58,25 +65,18 @@ func (d Document) indentAt(offset int) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-// member returns the text that follows a comma: white space, name and value.
-func (l layout) member(name string, value any) (string, error) {
-	key, err := l.value(name)
-	if err != nil {
-		return "", err
-	}
+// member returns the text that follows a comma: white space, the key if there
+// is one, and the value.
+func (l layout) member(key string, value any) (string, error) {
 	text, err := l.value(value)
-	if err != nil {
-		return "", err
-	}
 	space := ""
 	if l.spaced {
 		space = " "
 	}
-	lead := l.newline + l.indent
-	if lead == "" {
-		lead = space
+	if key != "" {
+		text = key + ":" + space + text
 	}
-	return lead + key + ":" + space + text, nil
+	return cmp.Or(l.newline+l.indent, space) + text, err
 }
 
 func (l layout) value(value any) (string, error) {
