@@ -1,6 +1,6 @@
 //go:build !linux
 
-package claude
+package agents
 
 import "errors"
 
