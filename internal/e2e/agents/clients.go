@@ -48,6 +48,7 @@ feedback.enabled = false
 
 [features]
 apps = false
+daemon_auto_start = false # a background server would outlive the test
 plugins = false
 
 [notice.model_migrations]
