@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/house"
 	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/runs"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/tui/pane"
 )
 
@@ -25,18 +27,19 @@ type feed struct {
 	ctx   context.Context
 	house *house.House
 	sub   *journal.Subscription
+	away  func() bool
 }
 
 // feedFailed is a read that failed. The feed goes on from where it was.
 type feedFailed struct{ err error }
 
-func openFeed(ctx context.Context, h *house.House) (*feed, pane.News, error) {
+func openFeed(ctx context.Context, h *house.House, away func() bool) (*feed, pane.News, error) {
 	recent, err := h.Journal.List(ctx, journal.Filter{}, journal.Newest, 500)
 	if err != nil {
 		return nil, pane.News{}, err
 	}
 	news := pane.News{First: true, Entries: recent}
-	f := &feed{ctx: ctx, house: h}
+	f := &feed{ctx: ctx, house: h, away: away}
 	if news.Open, err = runs.Waits(ctx, h.Journal); err == nil {
 		err = f.addTotals(&news)
 	}
@@ -60,10 +63,7 @@ func (f *feed) next(pause time.Duration) tea.Cmd {
 		var news pane.News
 		err := f.sub.Next(f.ctx, batchSize, func(entries []journal.Entry) error {
 			news.Entries = entries
-			if err := f.addWaits(&news); err != nil {
-				return err
-			}
-			return f.addTotals(&news)
+			return cmp.Or(f.addWaits(&news), f.addRuns(&news), f.addTotals(&news))
 		})
 		if err != nil {
 			return feedFailed{err}
@@ -91,9 +91,21 @@ func (f *feed) addWaits(news *pane.News) error {
 	return nil
 }
 
+func (f *feed) addRuns(news *pane.News) (err error) {
+	news.Runs = map[string]runs.Run{}
+	for _, e := range news.Entries {
+		if sessionNews[e.Kind] != "" || e.Kind == sessions.KindPaused || e.Kind == sessions.KindResumed {
+			if news.Runs[e.Run], _, err = runs.Get(f.ctx, f.house.Journal, runs.ID(e.Run)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (f *feed) addTotals(news *pane.News) (err error) {
-	news.Settings = f.house.Settings.InForce()
-	news.Running, err = runs.CountRunning(f.ctx, f.house.Journal, time.Now())
+	news.Away, news.Settings = f.away(), f.house.Settings.InForce()
+	news.Running, err = runs.CountWorking(f.ctx, f.house.Journal, time.Now())
 	return err
 }
 
@@ -133,7 +145,7 @@ type running int
 
 // recount notices runs that have gone quiet, which no entry announces.
 func (f *feed) recount() tea.Msg {
-	n, err := runs.CountRunning(f.ctx, f.house.Journal, time.Now())
+	n, err := runs.CountWorking(f.ctx, f.house.Journal, time.Now())
 	if err != nil {
 		return pane.Failure(err)
 	}

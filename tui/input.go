@@ -4,6 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/gatehouse/gatehouse/tui/keys"
+	"github.com/gatehouse/gatehouse/tui/pane"
 )
 
 // keys handles what arrived in one read. Several characters at once are typed or
@@ -14,7 +15,7 @@ func (m *model) keys(k tea.KeyMsg) tea.Cmd {
 	}
 	var cmds []tea.Cmd
 	for i, r := range k.Runes {
-		if m.panes[m.front].Capturing() {
+		if m.panes[m.front].Capturing() && !m.guard.Intending() {
 			cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: k.Runes[i:], Paste: true}))
 			break
 		}
@@ -29,6 +30,8 @@ func (m *model) key(k tea.KeyMsg) tea.Cmd {
 	switch {
 	case keys.Abort.Is(k):
 		return tea.Quit
+	case m.guard.Intending():
+		return m.guard.Key(k)
 	case m.overlay != nil:
 		return m.overlayKey(k)
 	case m.tooSmall() && keys.Quit.Is(k):
@@ -52,10 +55,9 @@ func (m *model) key(k tea.KeyMsg) tea.Cmd {
 	case keys.Help.Is(k):
 		m.overlay = &overlay{kind: helping}
 	case keys.Quit.Is(k) && !m.guard.Typing():
-		if m.inbox.Count() == 0 {
-			return tea.Quit
-		}
-		m.overlay = &overlay{kind: quitting}
+		return m.guard.Intend(pane.Intent{Doing: "Quitting", Act: m.quit})
+	case keys.Away.Is(k) && !m.guard.Typing():
+		return m.guard.Intend(pane.Intent{Doing: "Switching", Act: func() tea.Cmd { return m.toggleAway }})
 	default:
 		m.guard.Stray()
 	}
@@ -63,3 +65,16 @@ func (m *model) key(k tea.KeyMsg) tea.Cmd {
 }
 
 func (m *model) turnTo(t tab) { m.front, m.cameFrom = t, auditTab }
+
+func (m *model) quit() tea.Cmd {
+	if m.inbox.Open() == 0 {
+		return tea.Quit
+	}
+	m.overlay = &overlay{kind: quitting}
+	return nil
+}
+
+func (m *model) toggleAway() tea.Msg {
+	_, err := m.sessions.Desk.ToggleAway(m.sessions.Ctx)
+	return pane.Failed(err)
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/gatehouse/gatehouse/tui/pane"
 	"github.com/gatehouse/gatehouse/tui/rulelist"
 	"github.com/gatehouse/gatehouse/tui/runlist"
+	"github.com/gatehouse/gatehouse/tui/session"
 	"github.com/gatehouse/gatehouse/tui/timeline"
 )
 
@@ -31,7 +32,8 @@ const (
 // model routes messages to the panes and draws what surrounds them.
 type model struct {
 	theme    *look.Theme
-	label    string
+	options  Options
+	sessions session.Controls
 	feed     *feed
 	first    pane.News
 	notifier notifier
@@ -49,6 +51,7 @@ type model struct {
 	width, height int
 	presence      caller.Presence
 	running       int
+	away          bool
 	files         []settings.File
 	flash         *pane.Flash
 	// waking is set while a redraw is due for the moment that the guard lifts.
@@ -62,19 +65,24 @@ type (
 
 func newModel(ctx context.Context, h *house.House, desks house.Desks, theme *look.Theme, t Terminal) *model {
 	m := &model{theme: theme, notifier: notifier{terminal: t}, guard: new(pane.Guard), cameFrom: auditTab}
-	m.inbox = inbox.New(ctx, inbox.Services{Journal: h.Journal, Settings: h.Settings, Requests: desks.Gate, Changes: desks.Settings}, m.guard)
+	m.sessions = session.Controls{Ctx: ctx, Desk: desks.Sessions, Guard: m.guard}
+	m.inbox = inbox.New(ctx, inbox.Services{
+		Journal: h.Journal, Settings: h.Settings, Requests: desks.Gate, Changes: desks.Settings, Sessions: m.sessions, Env: h.Env,
+	}, m.guard)
 	m.audit = timeline.New(ctx, h.Journal)
-	m.panes = [tabs]pane.Pane{
-		m.inbox, runlist.New(ctx, h.Journal),
-		rulelist.New(ctx, h.Journal, desks.Settings, h.Settings.Path(config.RulesFile), m.guard), m.audit,
-	}
+	rules := rulelist.Services{Journal: h.Journal, Desk: desks.Settings, Path: h.Settings.Path(config.RulesFile), Env: h.Env}
+	m.panes = [tabs]pane.Pane{m.inbox, runlist.New(ctx, h.Journal, m.sessions), rulelist.New(ctx, rules, m.guard), m.audit}
 	return m
 }
 
 func (m *model) Init() tea.Cmd {
 	first := m.first
 	m.first = pane.News{}
-	return tea.Batch(m.route(first), m.feed.nextPresence(nil), m.feed.nextFault, tick())
+	cmds := []tea.Cmd{m.route(first), m.feed.nextPresence(nil), m.feed.nextFault, tick()}
+	if m.options.OfferHosts {
+		cmds = append(cmds, inbox.LookForHosts)
+	}
+	return tea.Batch(cmds...)
 }
 
 func tick() tea.Cmd { return tea.Every(time.Second, func(time.Time) tea.Msg { return pane.Tick{} }) }
@@ -95,7 +103,7 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case pane.News:
-		m.running, m.files = msg.Running, msg.Settings.Files
+		m.away, m.running, m.files = msg.Away, msg.Running, msg.Settings.Files
 		pause := time.Duration(0)
 		if len(msg.Entries) > 8 && !msg.First {
 			pause = rest
@@ -133,7 +141,7 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 	case restOver:
 		return m.notifier.wake()
 	default:
-		return m.broadcast(msg)
+		return tea.Batch(m.guard.Update(msg), m.broadcast(msg))
 	}
 	return nil
 }

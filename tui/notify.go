@@ -11,9 +11,13 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/internal/settings"
 	"github.com/gatehouse/gatehouse/internal/visible"
+	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/session"
 )
 
 // notifyEvery turns a burst of waits into two notifications, not hundreds.
@@ -31,6 +35,11 @@ type notifier struct {
 
 type restOver struct{}
 
+// sessionNews holds the entries about a session that are announced, though they open no wait.
+var sessionNews = map[journal.Kind]string{
+	sessions.KindIdle: " finished: ", sessions.KindWaiting: " asks: ", sessions.KindDefied: " ran a call that was denied: ",
+}
+
 func (n *notifier) hear(news pane.News) tea.Cmd {
 	if n.config = news.Settings.Config; news.First {
 		return nil
@@ -39,8 +48,15 @@ func (n *notifier) hear(news pane.News) tea.Cmd {
 	for _, w := range news.Open {
 		open[w.ID] = true
 	}
+	var flash tea.Cmd
 	for _, e := range news.Entries {
-		switch {
+		switch run := news.Runs[e.Run]; {
+		case sessionNews[e.Kind] != "":
+			text := look.Join(session.Tag(run.Caller.Project, run.Number), look.Plain.Text(sessionNews[e.Kind]+e.Summary))
+			n.queued = append(n.queued, text.String())
+			if flash = pane.Say(text); e.Kind == sessions.KindDefied {
+				flash = pane.Send(pane.Flash{Text: text.As(look.Removed), Fault: true})
+			}
 		case !open[e.Thread]:
 		case e.Kind == gate.KindEscalated:
 			n.queued = append(n.queued, "escalated: "+e.Summary)
@@ -48,7 +64,7 @@ func (n *notifier) hear(news pane.News) tea.Cmd {
 			n.queued = append(n.queued, e.Summary)
 		}
 	}
-	return n.announce()
+	return tea.Batch(flash, n.announce())
 }
 
 func (n *notifier) wake() tea.Cmd {

@@ -44,11 +44,11 @@ func (m *model) overlayLines() []look.Line {
 	if m.overlay.kind == helping {
 		return help(w)
 	}
-	advice := []look.Line{look.Plain.Text("Nothing is lost, and nothing is approved. Agents are told that gatehouse is closed, and these will be here when you open it again:"), nil}
+	advice := []look.Line{look.Plain.Text("Nothing is approved. Requests will be here when you open gatehouse again. A held tool call goes to its host's own prompt, or is denied."), nil}
 	for _, title := range m.inbox.Titles(min(5, h/3)) {
 		advice = append(advice, look.Join(look.Accent.Text("◆ "), look.Plain.Text(title)).Cut(min(w, 64)))
 	}
-	return pane.Empty(w, h, "Quit with "+look.Count(m.inbox.Count(), "request")+" waiting?", advice...)
+	return pane.Empty(w, h, "Quit with "+look.Count(m.inbox.Open(), "request")+" waiting?", advice...)
 }
 
 func (m *model) overlayView() (body []look.Line, footer look.Line) {
@@ -86,7 +86,7 @@ func help(w int) []look.Line {
 	if columns == 1 {
 		return slices.Concat(blocks...)
 	}
-	left, right := slices.Concat(blocks[0], blocks[1], blocks[3]), slices.Concat(blocks[2], blocks[4])
+	left, right := slices.Concat(blocks[:len(blocks)/2]...), slices.Concat(blocks[len(blocks)/2:]...)
 	lines := make([]look.Line, max(len(left), len(right)))
 	copy(lines, left)
 	for i, line := range right {

@@ -4,7 +4,6 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 
@@ -20,12 +19,19 @@ type Terminal struct {
 	Getenv  func(string) string
 }
 
-// Run shows the console until the person quits or ctx ends. label, if any, is
-// shown in the header.
-func Run(ctx context.Context, h *house.House, desks house.Desks, t Terminal, label string) error {
+// Options are the ways in which one console differs from another.
+type Options struct {
+	// Label is shown in the header.
+	Label string
+	// OfferHosts lets the empty Inbox offer to connect this user's coding clients.
+	OfferHosts bool
+}
+
+// Run shows the console until the person quits or ctx ends. It handles no signal.
+func Run(ctx context.Context, h *house.House, desks house.Desks, t Terminal, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	feed, first, err := openFeed(ctx, h)
+	feed, first, err := openFeed(ctx, h, desks.Sessions.Away)
 	if err != nil {
 		return err
 	}
@@ -38,9 +44,10 @@ func Run(ctx context.Context, h *house.House, desks house.Desks, t Terminal, lab
 	defer io.WriteString(t.Out, restoreTitle) //nolint:errcheck // the terminal may have gone
 
 	m := newModel(ctx, h, desks, theme, t)
-	m.label, m.feed, m.first = label, feed, first
-	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out), tea.WithAltScreen()).Run()
-	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
+	m.options, m.feed, m.first = o, feed, first
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out), tea.WithAltScreen(),
+		tea.WithoutSignalHandler()).Run()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return err

@@ -31,6 +31,9 @@ func (m *model) View() string {
 	} else if body, footer = front.View(), front.Footer(); !front.Capturing() {
 		footer = look.Spread(footer, pane.Hints(keys.Help), m.width-2)
 	}
+	if m.guard.Intending() {
+		footer = m.guard.Footer()
+	}
 	m.drawFlash(body)
 	screen := slices.Concat([]look.Line{m.header()}, m.notices(), body, []look.Line{look.Join(look.Space(1), footer)})
 	return m.theme.Render(screen)
@@ -58,7 +61,7 @@ func (m *model) header() look.Line {
 		symbol, agents = look.Good.Text("● "), look.Count(n, "agent")
 	}
 	for _, text := range []string{agents + " connected ", agents + " "} {
-		right := look.List(look.Warn.Text(m.label), look.Join(symbol, look.Dim.Text(text)))
+		right := look.List(look.Warn.Text(m.options.Label), look.Join(symbol, look.Dim.Text(text)))
 		if line.Width()+right.Width() < m.width {
 			return look.Spread(line, right, m.width)
 		}
@@ -76,6 +79,9 @@ func (m *model) notices() (lines []look.Line) {
 		if f.Fault != "" {
 			add(look.BadBadge.Text(" ! "), look.Join(look.Bad.Text(f.Fault+". "), look.Dim.Text("What you last accepted stays in force.")))
 		}
+	}
+	if m.away {
+		add(look.WarnBadge.Text(" away "), look.Warn.Text("Agents ask in their own windows. Rules still hold. "+keys.Away.Label+" ends this."))
 	}
 	if v := m.presence.Upgrade; v != "" {
 		add(look.WarnBadge.Text(" ! "), look.Warn.Text("gatehouse "+v+" is installed. Restart this console to use it."))

@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/gatehouse/gatehouse/internal/hooks"
 	"github.com/gatehouse/gatehouse/internal/house"
 	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/mcpserver"
@@ -23,14 +26,13 @@ func runConsole(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	// An interrupt is the screen's to handle: in $EDITOR it must not end the console.
 	ctx, stop := untilStopped(cmd)
 	defer stop()
 	return inHouse(ctx, home, house.Console, func(h *house.House, desks house.Desks) error {
 		if err := openDoors(h); err != nil {
 			return err
 		}
-		return tui.Run(h.Context(), h, desks, terminal, "")
+		return tui.Run(h.Context(), h, desks, terminal, tui.Options{OfferHosts: true})
 	})
 }
 
@@ -38,6 +40,8 @@ func ownTerminal() (tui.Terminal, error) {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return tui.Terminal{}, errors.New("the console needs a terminal; to run without one, use `gatehouse serve`")
 	}
+	// The screen reads Ctrl+C as a key. As a signal it comes from $EDITOR, and is not for us.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	return tui.Terminal{In: os.Stdin, Out: os.Stdout, Getenv: os.Getenv}, nil
 }
 
@@ -53,5 +57,7 @@ func inHouse(ctx context.Context, home places.Home, mode house.Mode, run func(*h
 // openDoors lets agents in.
 func openDoors(h *house.House) error {
 	server := mcpserver.New(mcpserver.Services{Journal: h.Journal, Gate: h.Gate, Roster: h.Roster})
-	return h.Listen(h.Home.MCPSocket(), server.ServeLocal)
+	return errors.Join(
+		h.Listen(h.Home.HookSocket(), func(ctx context.Context, conn net.Conn) { hooks.Serve(ctx, conn, h.Sessions) }),
+		h.Listen(h.Home.MCPSocket(), server.ServeLocal))
 }

@@ -50,7 +50,7 @@ func runDemo(cmd *cobra.Command, _ []string) error {
 			cancel()
 			played <- err
 		}()
-		err := tui.Run(ctx, h, desks, terminal, "demo")
+		err := tui.Run(ctx, h, desks, terminal, tui.Options{Label: "demo"})
 		cancel()
 		return errors.Join(err, <-played)
 	})

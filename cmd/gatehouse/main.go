@@ -4,9 +4,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -27,15 +29,37 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(auditCommand(), connectCommand(), demoCommand(), disconnectCommand(), mcpCommand(), serveCommand())
-	if err := root.Execute(); err != nil {
+	root.AddCommand(auditCommand(), connectCommand(), demoCommand(), disconnectCommand(), doctorCommand(),
+		hookCommand(), mcpCommand(), rulesCommand(), serveCommand(), statusCommand())
+	err := root.Execute()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "gatehouse:", strings.Join(visible.Lines(strings.ReplaceAll(err.Error(), "\t", "  ")), "\n"))
 		os.Exit(1)
 	}
 }
 
+// exitCode ends a command that has said all that it has to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
+
 // untilStopped returns a context that ends when the process is told to stop, or
 // gets one of the other signals.
 func untilStopped(cmd *cobra.Command, others ...os.Signal) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(cmd.Context(), append(others, syscall.SIGTERM, syscall.SIGHUP)...)
+}
+
+// workingFolder resolves links, as the rules do for a folder that they name.
+func workingFolder() (string, error) {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("find the working folder: %w", err)
+	}
+	return dir, nil
 }

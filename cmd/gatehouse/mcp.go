@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -23,12 +21,9 @@ func mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			dir, err := os.Getwd()
-			if err == nil {
-				dir, err = filepath.EvalSymlinks(dir)
-			}
+			dir, err := workingFolder()
 			if err != nil {
-				return fmt.Errorf("find the working folder: %w", err)
+				return err
 			}
 			return mcpserver.Bridge(cmd.Context(), home, dir, os.Stdin, os.Stdout)
 		},

@@ -27,7 +27,7 @@ const timeFormat = "2006-01-02T15:04:05.000000Z"
 func WriteLog(w io.Writer, entries []journal.Entry) error {
 	out := bufio.NewWriter(w)
 	for _, e := range entries {
-		fmt.Fprintf(out, "%s  %-13s %-12s  %s  (%s)\n", e.At.Format(time.DateTime), Say(e.Kind).Verb,
+		fmt.Fprintf(out, "%s  %-14s %-12s  %s  (%s)\n", e.At.Format(time.DateTime), Say(e.Kind).Verb,
 			cmp.Or(e.Thread, e.Run), visible.Line(e.Summary), visible.Line(e.Actor))
 	}
 	return out.Flush()

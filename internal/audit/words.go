@@ -7,6 +7,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/runs"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/internal/settings"
 )
 
@@ -36,18 +37,44 @@ var phrases = map[journal.Kind]Phrase{
 	runs.KindStarted: {"started", Quiet, false},
 	runs.KindEvent:   {"logged", Plain, false},
 
-	gate.KindOpened:    {"asked", Asking, false},
-	gate.KindRevised:   {"revised", Asking, false},
-	gate.KindSentBack:  {"sent back", Changing, false},
-	gate.KindEscalated: {"escalated", Warning, false},
-	gate.KindApproved:  {"approved", Good, true},
-	gate.KindRejected:  {"denied", Bad, true},
-	gate.KindAllowed:   {"rule allowed", Good, true},
-	gate.KindBlocked:   {"rule denied", Bad, true},
-	gate.KindExpired:   {"expired", Warning, true},
-	gate.KindDelivered: {"agent told", Quiet, false},
-	gate.KindSpent:     {"token used", Good, false},
-	gate.KindRefused:   {"token refused", Bad, false},
+	gate.KindOpened:       {"asked", Asking, false},
+	gate.KindRevised:      {"revised", Asking, false},
+	gate.KindSentBack:     {"sent back", Changing, false},
+	gate.KindEscalated:    {"escalated", Warning, false},
+	gate.KindApproved:     {"approved", Good, true},
+	gate.KindRejected:     {"denied", Bad, true},
+	gate.KindAllowed:      {"rule allowed", Good, true},
+	gate.KindBlocked:      {"rule denied", Bad, true},
+	gate.KindExpired:      {"expired", Warning, true},
+	gate.KindRiskRaised:   {"risk raised", Warning, false},
+	gate.KindEdited:       {"edited", Changing, false},
+	gate.KindApprovalSent: {"approval sent", Good, true},
+	gate.KindDenialSent:   {"denial sent", Bad, true},
+	gate.KindWithdrawn:    {"withdrawn", Plain, true},
+	gate.KindAnswered:     {"answered there", Plain, true},
+	gate.KindHandedBack:   {"handed back", Changing, true},
+	gate.KindResumed:      {"let go", Quiet, false},
+	gate.KindDelivered:    {"agent told", Quiet, false},
+	gate.KindSpent:        {"token used", Good, false},
+	gate.KindRefused:      {"token refused", Bad, false},
+
+	sessions.KindAllowed:  {"rule allowed", Good, true},
+	sessions.KindDenied:   {"rule denied", Bad, true},
+	sessions.KindPassed:   {"no rule", Plain, false},
+	sessions.KindReferred: {"host asks", Asking, false},
+	sessions.KindRefused:  {"nobody to ask", Bad, true},
+	sessions.KindRan:      {"ran", Quiet, false},
+	sessions.KindFailed:   {"failed", Warning, false},
+	sessions.KindNotRun:   {"did not run", Quiet, false},
+	sessions.KindDefied:   {"RAN ANYWAY", Bad, true},
+	sessions.KindPrompt:   {"you asked", Changing, false},
+	sessions.KindWaiting:  {"host asks", Asking, false},
+	sessions.KindIdle:     {"finished", Good, false},
+	sessions.KindEnded:    {"ended", Quiet, false},
+	sessions.KindPaused:   {"paused", Warning, false},
+	sessions.KindResumed:  {"resumed", Plain, false},
+	sessions.KindAway:     {"away", Warning, false},
+	sessions.KindBack:     {"back", Plain, false},
 
 	settings.KindProposed:  {"proposed", Asking, false},
 	settings.KindAccepted:  {"accepted", Good, true},
@@ -74,5 +101,8 @@ func Who(actor string) string {
 	if rule, ok := strings.CutPrefix(actor, "rule:"); ok {
 		return "rule " + rule
 	}
-	return strings.TrimPrefix(actor, "local/")
+	return strings.Replace(strings.TrimPrefix(actor, "local/"), "built-in:", "built-in ", 1)
 }
+
+// Telling reports whether a kind of entry says something of what a run was doing.
+func Telling(kind journal.Kind) bool { return Say(kind).Tone != Quiet && kind != sessions.KindPrompt }

@@ -64,10 +64,10 @@ func TestAnEditInPlaceComesBackAsASuggestion(t *testing.T) {
 	c.Press("a")
 	has(t, verdict(a, thread), "status", "pending_review", "suggested_payload.amount", "320", "approval_token", "")
 
-	// The agent's own $400 is still what the approve key is about, so it asks.
+	// The approve key would be about the agent's own $400.
 	c.Live("Your edit, which the agent has yet to send")
 	c.Press("a")
-	c.Sees("The agent has not revised it.")
+	c.Sees("your edit is with the agent")
 	has(t, a.Call("send_revision", "%s", revision(thread, "rev-001", 320)), "status", "approved")
 }
 

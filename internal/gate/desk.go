@@ -29,6 +29,10 @@ func (r Request) Seen() Seen { return Seen{r.Thread, r.Revision, r.Digest} }
 // ErrRevised refuses an action on a revision that has been replaced.
 var ErrRevised = errors.New("the agent has revised this request: read it again")
 
+// ErrEditPending refuses to approve a payload that the person has just edited:
+// the approval would be for the original.
+var ErrEditPending = errors.New("your edit is with the agent, and is approved when the agent sends it; to drop it, request changes")
+
 // Change is a reviewer's request for a revision.
 type Change struct {
 	Revision  int             `json:"revision"`
@@ -50,6 +54,9 @@ func (d *Desk) Deny(ctx context.Context, seen Seen, note string) error {
 
 func (d *Desk) decide(ctx context.Context, seen Seen, status Status, note string) error {
 	return d.act(ctx, seen, func(tx *journal.Tx, r Request) error {
+		if status == Approved && r.suggestion != "" {
+			return ErrEditPending
+		}
 		_, err := d.gate.settle(tx, r, verdict{status, d.reviewer, note})
 		return err
 	})

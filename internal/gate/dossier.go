@@ -12,7 +12,8 @@ type Dossier struct {
 	Request Request
 	Run     runs.Run
 	Current Revision
-	// Previous is the revision before, and is zero for the first.
+	// Previous is the revision that the person last sent back, or else the first.
+	// It is zero if there has been no revision.
 	Previous Revision
 	// Change is what the reviewer has asked for, while no revision has come.
 	Change Change
@@ -37,17 +38,18 @@ func Read(ctx context.Context, j *journal.Reader, id ThreadID, worth func(journa
 		return d, err
 	}
 	if r.Revision > 1 {
-		if d.Previous, err = loadRevision(ctx, j, id, r.Revision-1); err != nil {
-			return d, err
+		// The person may not have seen the revisions since the one that they last answered.
+		last := Change{Revision: 1}
+		seq, err := journal.Value[int64](ctx, j, `SELECT coalesce(max(seq), 0) FROM journal
+			WHERE thread_id <> '' AND thread_id = ? AND seq < ? AND kind = ?`, id, d.Current.Seq, KindSentBack)
+		if seq != 0 {
+			last, err = loadChange(ctx, j, Request{changeSeq: seq})
 		}
-		between := journal.Filter{Thread: string(id), After: d.Previous.Seq, Before: d.Current.Seq}
-		for e, err := range j.Scan(ctx, between) {
-			if err != nil {
-				return d, err
-			}
-			if e.Kind == KindSentBack {
-				d.Answers = e.Summary
-			}
+		if d.Answers = last.Message; err == nil {
+			d.Previous, err = loadRevision(ctx, j, id, last.Revision)
+		}
+		if err != nil {
+			return d, err
 		}
 	}
 	if r.ChangesRequested() {

@@ -68,7 +68,7 @@ func (s Status) Permits() bool { return s == Allowed || s == Approved }
 // Request is the state of one thread. Its text is masked.
 type Request struct {
 	Thread    ThreadID
-	Kind Kind
+	Kind      Kind
 	Run       runs.ID
 	Principal caller.Principal
 	Task      string

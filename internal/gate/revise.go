@@ -85,6 +85,14 @@ func (g *Gate) revise(ctx context.Context, tx *journal.Tx, r Request, o offer, r
 	if err != nil {
 		return Request{}, err
 	}
+	// A revision cannot talk the risk down, and an edit does not cover a higher one.
+	wait, _, err := runs.GetWait(ctx, tx, string(r.Thread))
+	if err != nil {
+		return Request{}, err
+	}
+	if suggested = suggested && (!ruling.Risk.Above(wait.Risk) || !ruling.Risk.Above(policy.Medium)); wait.Risk.Above(ruling.Risk) {
+		ruling.Risk = wait.Risk
+	}
 	if err := g.recordRevision(tx, KindRevised, r, o, ruling); err != nil {
 		return Request{}, err
 	}
@@ -96,7 +104,7 @@ func (g *Gate) revise(ctx context.Context, tx *journal.Tx, r Request, o offer, r
 		if err != nil {
 			return Request{}, err
 		}
-		return g.settle(tx, r, verdict{Approved, edit.Actor, "This is the payload that the reviewer suggested."})
+		return g.settle(tx, r, verdict{Approved, edit.Actor, "The payload matches the reviewer's edit."})
 	}
 	g.publish(tx, r)
 	return r, runs.ReviseWait(tx, string(r.Thread), r.Title, ruling.Risk)

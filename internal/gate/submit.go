@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
@@ -24,7 +25,7 @@ func (g *Gate) Submit(ctx context.Context, c caller.Caller, p Proposal) (r Reque
 		}
 		if found && g.joinable(earlier, tx.Now) {
 			r = earlier
-			return nil
+			return raiseRisk(ctx, tx, r, o)
 		}
 		r, err = g.open(ctx, tx, o, earlier.Thread)
 		return err
@@ -33,6 +34,18 @@ func (g *Gate) Submit(ctx context.Context, c caller.Caller, p Proposal) (r Reque
 		return Request{}, err
 	}
 	return r, nil
+}
+
+// raiseRisk heeds a retry that calls itself riskier than the request that it joins.
+func raiseRisk(ctx context.Context, tx *journal.Tx, r Request, o offer) error {
+	wait, open, err := runs.GetWait(ctx, tx, string(r.Thread))
+	if !open || !o.Risk.Above(wait.Risk) {
+		return err
+	}
+	_, err = tx.Append(r.record(KindRiskRaised, o.caller.Name(), struct {
+		Risk policy.Risk `json:"risk_level"`
+	}{o.Risk}))
+	return cmp.Or(err, runs.SetRisk(tx, wait.ID, o.Risk))
 }
 
 func newestWith(ctx context.Context, q journal.Querier, digest Digest) (Request, bool, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/caller"
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/runs"
 )
 
@@ -255,5 +256,29 @@ func TestTheLimitOnOpenWaitsRefusesCleanly(t *testing.T) {
 	w.approve(first)
 	if r := w.ask(`{"amount":401}`); r.RepeatOf != "" {
 		t.Errorf("the refused request left %s behind", r.RepeatOf)
+	}
+}
+
+func TestTheOriginalCannotBeApprovedWhileAnEditIsOut(t *testing.T) {
+	w := newWorld(t)
+	r := w.ask(`{"amount":400}`)
+	w.must(w.desk.Suggest(t.Context(), r.Seen(), object(`{"amount":250}`)))
+	if err := w.desk.Approve(t.Context(), r.Seen()); !errors.Is(err, gate.ErrEditPending) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestQuickRevisionsHideNeitherAChangeNorTheRisk(t *testing.T) {
+	w := newWorld(t)
+	r := w.ask(`{"amount":400,"to":"a"}`)
+	riskier := refund(`{"amount":400,"to":"a"}`)
+	riskier.Risk = policy.Critical
+	_, err := w.Submit(t.Context(), agent, riskier)
+	w.must(err)
+	w.must(w.desk.RequestChanges(t.Context(), r.Seen(), "Less."))
+	w.revise(w.revise(r, "1", `{"amount":400,"to":"b"}`), "2", `{"amount":250,"to":"b"}`)
+	d, err := gate.Read(t.Context(), w.journal.Reader, r.Thread, func(journal.Kind) bool { return true })
+	if w.must(err); d.Previous.Number != 1 || d.Answers != "Less." || d.Current.Risk != policy.Critical {
+		t.Errorf("compared with revision %d, after %q, at %q risk", d.Previous.Number, d.Answers, d.Current.Risk)
 	}
 }

@@ -21,8 +21,9 @@ const (
 
 // Conn is a connection to the console.
 type Conn struct {
-	fd   int
-	wait time.Duration
+	fd       int
+	deadline time.Time
+	parent   int
 }
 
 // Dial connects to the console, if one is listening.
@@ -42,7 +43,7 @@ func Dial(home places.Home) (*Conn, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
-	return &Conn{fd, patience}, nil
+	return &Conn{fd: fd, parent: unix.Getppid()}, nil
 }
 
 // Ask sends the request, waits for the reply and closes the connection.
@@ -55,12 +56,12 @@ func (c *Conn) Ask(r Request) (Reply, error) {
 		}
 		rest = rest[max(n, 0):]
 	}
-	for {
+	for c.deadline = time.Now().Add(patience); ; {
 		switch tag, body, err := readFrame(c); {
 		case err != nil:
 			return Reply{}, err
 		case tag == tagHolding:
-			c.wait = holdingPatience
+			c.deadline = time.Now().Round(0).Add(holdingPatience) // by the wall clock, which runs on in sleep
 		case tag == tagReply && len(body) > 0:
 			return Reply{Code: body[0], Output: body[1:]}, nil
 		default:
@@ -69,19 +70,21 @@ func (c *Conn) Ask(r Request) (Reply, error) {
 	}
 }
 
-// Read also watches standard output, because a host that is killed sends its
-// hooks no signal.
+// Read also watches standard output and the parent process. A host that is killed
+// sends its hooks no signal, and Gemini CLI ends only the shell around one.
 func (c *Conn) Read(p []byte) (int, error) {
 	for {
 		watched := []unix.PollFd{{Fd: int32(c.fd), Events: unix.POLLIN}, {Fd: 1}}
-		ready, err := unix.Poll(watched, int(c.wait/time.Millisecond))
+		ready, err := unix.Poll(watched, 1000)
 		switch {
 		case errors.Is(err, unix.EINTR):
 			continue
 		case err != nil:
 			return 0, err
-		case ready == 0:
+		case ready == 0 && time.Now().After(c.deadline):
 			return 0, errors.New("the console does not answer")
+		case ready == 0 && unix.Getppid() == c.parent:
+			continue
 		case watched[0].Revents == 0:
 			return 0, ErrHostGone
 		}

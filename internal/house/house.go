@@ -7,15 +7,21 @@ import (
 	"errors"
 	"os"
 	"os/user"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
 	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/hookwire"
+	"github.com/gatehouse/gatehouse/internal/hosts"
 	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/places"
+	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/redact"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/internal/settings"
 )
 
@@ -25,7 +31,10 @@ type House struct {
 	Journal  *journal.Journal
 	Gate     *gate.Gate
 	Settings *settings.Settings
-	Roster   *caller.Roster
+	Sessions *sessions.Sessions
+	// Env is what the rules must know of this machine.
+	Env    policy.Env
+	Roster *caller.Roster
 	// Faults carries failures of background work. One that finds it full is dropped.
 	Faults chan error
 
@@ -39,6 +48,7 @@ type House struct {
 type Desks struct {
 	Gate     *gate.Desk
 	Settings *settings.Desk
+	Sessions *sessions.Desk
 }
 
 // Open takes the home for this process. A console takes over from a server;
@@ -62,27 +72,70 @@ func (h *House) start(mode Mode) (desks Desks, err error) {
 	if err := h.Listen(h.Home.ControlSocket(), h.control(mode)); err != nil {
 		return desks, err
 	}
+	if desks, err = h.openServices(mode); err != nil {
+		return desks, err
+	}
+	if err := h.Sessions.Recover(h.ctx); err != nil {
+		return desks, err
+	}
+	h.running.Go(func() { h.Gate.Run(h.ctx, h.report) })
+	h.running.Go(func() { h.Settings.Watch(h.ctx, h.report) })
+	h.running.Go(func() { h.Sessions.Run(h.ctx, h.report) })
+	h.running.Go(func() { h.Journal.KeepIndexed(h.ctx) })
+	return desks, nil
+}
+
+// Visit opens the services without taking the home, for a hook that finds no
+// console. Nothing runs in the background, and nobody can be asked.
+func Visit(ctx context.Context, home places.Home) (*House, error) {
+	if err := home.Create(); err != nil {
+		return nil, err
+	}
+	h := &House{Home: home, lock: flock.New(home.Lock(), flock.SetPermissions(0o600))}
+	h.ctx, h.stop = context.WithCancelCause(ctx)
+	if _, err := h.openServices(Server); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	return h, nil
+}
+
+func (h *House) openServices(mode Mode) (desks Desks, err error) {
 	h.Journal, err = journal.Open(h.ctx, h.Home.Store(), journal.Options{Masker: redact.New(redact.FromEnviron(os.Environ())), Lock: h.lock})
 	if err != nil {
 		return desks, err
 	}
-	person := reviewer()
-	if h.Settings, desks.Settings, err = settings.Open(h.ctx, h.Journal, h.Home.Config, person); err != nil {
+	person := "gatehouse"
+	if h.Roster != nil { // a visit has no person, and looking one up takes time
+		person = reviewer()
+	}
+	h.Env = Environment(h.Home)
+	if h.Settings, desks.Settings, err = settings.Open(h.ctx, h.Journal, h.Home, person); err != nil {
 		return desks, err
 	}
 	h.Gate, desks.Gate, err = gate.Open(h.Journal, gate.Options{KeyFile: h.Home.Key(), HeldDir: h.Home.Held(), Terms: h.terms, Reviewer: person})
 	if err != nil {
 		return desks, err
 	}
-	h.running.Go(func() { h.Gate.Run(h.ctx, h.report) })
-	h.running.Go(func() { h.Settings.Watch(h.ctx, h.report) })
-	h.running.Go(func() { h.Journal.KeepIndexed(h.ctx) })
+	h.Sessions, desks.Sessions = sessions.New(h.Journal, h.Gate, sessions.Options{
+		Terms: h.terms, Attended: mode == Console, MaxHold: hookwire.MaxHold, Reviewer: person,
+	})
 	return desks, nil
+}
+
+// Environment returns what the rules must know of this machine: the user's home,
+// and the paths through which an agent could switch the gate off.
+func Environment(home places.Home) policy.Env {
+	env := policy.Env{Protected: slices.Concat(home.Folders(), hosts.HookSettings(os.Getenv))}
+	env.Home, _ = os.UserHomeDir()
+	if program, err := os.Executable(); err == nil {
+		env.Protected = append(env.Protected, program, filepath.Join(filepath.Dir(program), "gatehouse-hook"))
+	}
+	return env
 }
 
 func (h *House) terms() (gate.Terms, error) {
 	state, err := h.Settings.Current(h.ctx)
-	return gate.Terms{Rules: state.Rules(), ExpireAfter: state.Config.ExpireAfter.Duration}, err
+	return gate.Terms{Rules: state.Rules(), ExpireAfter: state.Config.ExpireAfter.Duration, Env: h.Env}, err
 }
 
 func (h *House) report(err error) {

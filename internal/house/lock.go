@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gatehouse/gatehouse/internal/places"
+	"github.com/gatehouse/gatehouse/internal/version"
 )
 
 // Mode is what the process that holds a home is for.
@@ -31,6 +32,7 @@ var ErrTakenOver = errors.New("a console has taken over")
 // Holder is the process that has a home.
 type Holder struct {
 	Mode     Mode      `json:"mode"`
+	Version  string    `json:"version"`
 	PID      int       `json:"pid"`
 	Terminal string    `json:"terminal"`
 	TmuxPane string    `json:"tmux_pane"`
@@ -85,6 +87,14 @@ func acquire(ctx context.Context, home places.Home, mode Mode) (*flock.Flock, er
 	}
 }
 
+// Find returns the process that holds a home, if one does.
+func Find(ctx context.Context, home places.Home) (Holder, bool) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	holder, err := meet(ctx, home, Server)
+	return holder, err == nil
+}
+
 // meet learns who holds the home. A console also asks a server to leave.
 func meet(ctx context.Context, home places.Home, mode Mode) (holder Holder, err error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", home.ControlSocket())
@@ -101,7 +111,7 @@ func meet(ctx context.Context, home places.Home, mode Mode) (holder Holder, err 
 
 // control is the holder's side of meet.
 func (h *House) control(mode Mode) func(context.Context, net.Conn) {
-	me := Holder{Mode: mode, PID: os.Getpid(), TmuxPane: os.Getenv("TMUX_PANE"), Since: time.Now()}
+	me := Holder{Mode: mode, Version: version.String(), PID: os.Getpid(), TmuxPane: os.Getenv("TMUX_PANE"), Since: time.Now()}
 	if tty, _ := os.Readlink("/proc/self/fd/0"); strings.HasPrefix(tty, "/dev/pts/") || strings.HasPrefix(tty, "/dev/tty") {
 		me.Terminal = tty
 	}

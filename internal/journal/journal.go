@@ -50,39 +50,45 @@ func Open(ctx context.Context, path string, o Options) (*Journal, error) {
 	// fdatasync is as durable as fsync and skips the file's timestamps. It is
 	// not offered on macOS, where the fullfsync pragma applies instead.
 	_, _ = sqlite.Fdatasync(true)
-	if err := migrate(ctx, path, o.Lock, migrations()); err != nil {
-		return nil, fmt.Errorf("open store %s: %w", path, err)
-	}
-	reader, err := OpenReader(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	j := &Journal{Reader: reader, masker: o.Masker, now: o.Now, subs: map[*Subscription]struct{}{}}
+	j := &Journal{Reader: newReader(path), masker: o.Masker, now: o.Now, subs: map[*Subscription]struct{}{}}
 	if j.now == nil {
 		j.now = time.Now
 	}
+	// A hook opens the store for one write, so a store that is up to date costs
+	// one connection and no lock.
+	var err error
 	if j.writer, err = openWriter(ctx, path, j); err != nil {
-		return nil, errors.Join(fmt.Errorf("open store %s: %w", path, err), reader.Close())
+		if err = migrate(ctx, path, o.Lock, migrations()); err == nil {
+			j.writer, err = openWriter(ctx, path, j)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", path, err), j.Reader.Close())
 	}
 	return j, nil
 }
 
+// ErrNoStore means that gatehouse has never run with this home.
+var ErrNoStore = errors.New("there is no store")
+
 // OpenReader opens an existing store and changes nothing in it.
 func OpenReader(ctx context.Context, path string) (*Reader, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no store at %s yet: run `gatehouse` once, or set GATEHOUSE_HOME", path)
+		return nil, fmt.Errorf("%w at %s yet: run `gatehouse` once, or set GATEHOUSE_HOME", ErrNoStore, path)
 	}
+	r := newReader(path)
+	if err := checkFormat(ctx, r.db); err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", path, err), r.Close())
+	}
+	return r, nil
+}
+
+// newReader connects only when it is first read.
+func newReader(path string) *Reader {
 	db := connect(path, "query_only(1)", "cache_size(-1000)")
 	db.SetMaxOpenConns(4)
 	db.SetMaxIdleConns(4)
-	have, err := formatVersion(ctx, db)
-	if err == nil {
-		err = checkVersion(have, migrations())
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open store %s: %w", path, err), db.Close())
-	}
-	return &Reader{db: db, statements: statements{prepare: db.PrepareContext}}, nil
+	return &Reader{db: db, statements: statements{prepare: db.PrepareContext}}
 }
 
 // Close waits for writes in progress and closes the store.
@@ -95,7 +101,8 @@ func (j *Journal) Now() time.Time { return time.UnixMicro(j.now().UnixMicro()) }
 func (j *Journal) Mask(text string) string { return j.masker.Mask(text) }
 
 func connect(path string, pragmas ...string) *sql.DB {
-	query := url.Values{"_pragma": append([]string{"busy_timeout(30000)"}, pragmas...)}
+	// mode=rw, because only createPrivate may make the file.
+	query := url.Values{"mode": {"rw"}, "_pragma": append([]string{"busy_timeout(30000)"}, pragmas...)}
 	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query.Encode()}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {

@@ -104,6 +104,14 @@ func formatVersion(ctx context.Context, db *sql.DB) (version int, err error) {
 	return version, err
 }
 
+func checkFormat(ctx context.Context, db *sql.DB) error {
+	have, err := formatVersion(ctx, db)
+	if err != nil {
+		return err
+	}
+	return checkVersion(have, migrations())
+}
+
 func checkVersion(have int, steps fs.FS) error {
 	switch want := latest(steps); {
 	case have > want:

@@ -46,6 +46,9 @@ type writer struct {
 
 func openWriter(ctx context.Context, path string, j *Journal) (*writer, error) {
 	db := connect(path, "synchronous(FULL)", "fullfsync(1)", "temp_store(MEMORY)", "journal_size_limit(16777216)")
+	if err := checkFormat(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

@@ -61,6 +61,9 @@ func (h Home) Lock() string { return filepath.Join(h.Data, "gatehouse.lock") }
 // Held is the folder for payloads that contain a secret.
 func (h Home) Held() string { return filepath.Join(h.Data, "held") }
 
+// Kept is the folder for accepted settings that contain a secret.
+func (h Home) Kept() string { return filepath.Join(h.Data, "kept") }
+
 // MCPSocket is where the console serves MCP.
 func (h Home) MCPSocket() string { return filepath.Join(h.socketDir(), "mcp") }
 

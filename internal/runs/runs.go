@@ -22,9 +22,9 @@ type State string
 const (
 	Running            State = "running"
 	WaitingForApproval State = "waiting_for_approval"
-	WaitingInHost State = "waiting_in_host"
+	WaitingInHost      State = "waiting_in_host"
 	Idle               State = "idle"
-	Ended State = "ended"
+	Ended              State = "ended"
 	Completed          State = "completed"
 	Failed             State = "failed"
 	Cancelled          State = "cancelled"
@@ -91,7 +91,9 @@ type Listed struct {
 }
 
 // Columns implements journal.Row.
-func (r *Listed) Columns() []any { return append(r.Run.Columns(), &r.Waits, &r.LastKind, &r.LastSummary) }
+func (r *Listed) Columns() []any {
+	return append(r.Run.Columns(), &r.Waits, &r.LastKind, &r.LastSummary)
+}
 
 // StateAt returns the run's state at a moment.
 func (r Listed) StateAt(now time.Time) State {
@@ -121,8 +123,31 @@ func List(ctx context.Context, q journal.Querier, text string, n int) ([]Listed,
 		ORDER BY r.active_at DESC`, strings.TrimSpace(text), n)
 }
 
-// CountRunning returns how many runs are at work: not ended, and heard from lately.
-func CountRunning(ctx context.Context, q journal.Querier, now time.Time) (int, error) {
-	return journal.Value[int](ctx, q, "SELECT count(*) FROM runs WHERE active_at > ? AND state = ?",
-		journal.Time{Time: now.Add(-IdleAfter)}, Running)
+// Census counts the runs that are not waiting in the Inbox and have not ended.
+type Census struct {
+	Working int `json:"working"`
+	// InHost counts sessions whose host is asking the person, and Idle those
+	// that wait for their next prompt.
+	InHost int `json:"waiting_in_host"`
+	Idle   int `json:"idle"`
+}
+
+// Columns implements journal.Row.
+func (c *Census) Columns() []any { return []any{&c.Working, &c.InHost, &c.Idle} }
+
+// CountWorking returns how many runs are at work, or waiting while they are.
+func CountWorking(ctx context.Context, q journal.Querier, now time.Time) (int, error) {
+	return journal.Value[int](ctx, q, "SELECT count(*) FROM runs WHERE active_at > ? AND state IN (?, ?)",
+		journal.Time{Time: now.Add(-IdleAfter)}, Running, WaitingInHost)
+}
+
+// Count takes the census of the runs that were active in the last day.
+func Count(ctx context.Context, q journal.Querier, now time.Time) (Census, error) {
+	c, _, err := journal.First[Census](ctx, q, `SELECT
+		count(*) FILTER (WHERE state = 'running' AND active_at > ?1),
+		count(*) FILTER (WHERE state = 'waiting_in_host'),
+		count(*) FILTER (WHERE kind = 'session' AND (state = 'idle' OR state = 'running' AND active_at <= ?1))
+		FROM runs WHERE active_at > ?2 AND NOT EXISTS (SELECT 1 FROM waits WHERE run_id = runs.id AND NOT sent_back)`,
+		journal.Time{Time: now.Add(-IdleAfter)}, journal.Time{Time: now.AddDate(0, 0, -1)})
+	return c, err
 }

@@ -19,7 +19,7 @@ type WaitKind string
 // The kinds of wait.
 const (
 	ForRequest  WaitKind = "request"
-	ForCall WaitKind = "call"
+	ForCall     WaitKind = "call"
 	ForSettings WaitKind = "settings"
 )
 
@@ -41,7 +41,7 @@ type Wait struct {
 
 	// These are read from the run.
 	Project, Agent, Branch string
-	Number int
+	Number                 int
 }
 
 const selectWaits = `SELECT w.id, w.kind, run_id, w.principal, w.title, risk, revision, pinned, sent_back, opened_at, expires_at,
@@ -79,6 +79,11 @@ func ReviseWait(tx *journal.Tx, id, title string, risk policy.Risk) error {
 // SendBack marks a wait as being with the agent until it is revised.
 func SendBack(tx *journal.Tx, id string) error {
 	return tx.Exec("UPDATE waits SET sent_back = 1 WHERE id = ?", id)
+}
+
+// SetRisk changes how risky a wait is said to be.
+func SetRisk(tx *journal.Tx, id string, risk policy.Risk) error {
+	return tx.Exec("UPDATE waits SET risk = ? WHERE id = ?", risk, id)
 }
 
 // Pin puts a wait ahead of the others.

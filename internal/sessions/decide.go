@@ -86,7 +86,9 @@ func (s *Sessions) convene(tx *journal.Tx, h *hearing, hear func(*hearing) error
 
 // conversational reports whether the tool is itself a question to the person.
 // No rule can answer that for them.
-func (h *hearing) conversational() bool { return h.what.Kind == toolcall.Plan || h.what.Kind == toolcall.Ask }
+func (h *hearing) conversational() bool {
+	return h.what.Kind == toolcall.Plan || h.what.Kind == toolcall.Ask
+}
 
 func (s *Sessions) beforeTool(h *hearing) error {
 	e := h.event

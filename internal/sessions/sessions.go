@@ -17,7 +17,6 @@ import (
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/runs"
-	"github.com/gatehouse/gatehouse/internal/visible"
 )
 
 // The entries that this package writes. A call that is held has the gate's instead of the first five.

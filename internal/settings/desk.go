@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/journal"
@@ -41,14 +42,13 @@ type Change struct {
 }
 
 // Change returns the waiting change with the given id.
-func (s *Settings) Change(ctx context.Context, id string) (Change, error) {
-	f, found, err := journal.First[File](ctx, s.journal, "SELECT "+fileColumns+" FROM settings WHERE change_id = ?", id)
-	if err != nil {
-		return Change{}, err
-	}
-	if !found {
+func (s *Settings) Change(id string) (Change, error) {
+	files := s.InForce().Files
+	i := slices.IndexFunc(files, func(f File) bool { return f.Change == id })
+	if i < 0 {
 		return Change{}, ErrStale
 	}
+	f := files[i]
 	mask := s.journal.Mask
 	c := Change{Seen: f.Seen(), Path: s.Path(f.Name), Before: mask(f.accepted), After: mask(f.proposed)}
 	c.Effects, c.Risk = f.effects()
@@ -106,8 +106,8 @@ func (d *Desk) decide(ctx context.Context, seen Seen, kind journal.Kind, note st
 
 // Reopen puts declined changes back in the Inbox.
 func (d *Desk) Reopen(ctx context.Context) (err error) {
-	for _, kind := range fileKinds {
-		err = errors.Join(err, d.update(ctx, kind.name, func(tx *journal.Tx, f *File) error {
+	for _, name := range fileNames {
+		err = errors.Join(err, d.update(ctx, name, func(tx *journal.Tx, f *File) error {
 			if !f.Declined() {
 				return nil
 			}
@@ -141,13 +141,13 @@ func (d *Desk) update(ctx context.Context, name string, change func(*journal.Tx,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.change(ctx, func(tx *journal.Tx) error {
-		f, _, err := loadFile(ctx, tx, name)
+		f, _, err := s.load(ctx, tx, name)
 		if err == nil {
 			err = change(tx, &f)
 		}
 		if err != nil {
 			return err
 		}
-		return f.save(tx)
+		return s.save(tx, f)
 	})
 }

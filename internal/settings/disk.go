@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,17 +11,18 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/journal"
-	"github.com/gatehouse/gatehouse/internal/policy"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
-type fileKind struct {
-	name  string
-	check func(text string) error
-}
+var fileNames = []string{config.RulesFile, config.ConfigFile}
 
-var fileKinds = []fileKind{
-	{config.RulesFile, func(text string) error { _, err := policy.Parse(text); return err }},
-	{config.ConfigFile, func(text string) error { _, err := config.Parse(text); return err }},
+func (s *Settings) check(name, text string) (err error) {
+	if name == config.RulesFile {
+		_, err = s.parse(text)
+	} else {
+		_, err = config.Parse(text)
+	}
+	return err
 }
 
 // quiet is how long a file must be left alone before it is read. Editors empty
@@ -30,24 +32,42 @@ const quiet = 30 * time.Millisecond
 // Path returns where the named file is.
 func (s *Settings) Path(name string) string { return filepath.Join(s.dir, name) }
 
-// refresh compares one file with the store, unless it is as it was last time.
-func (s *Settings) refresh(ctx context.Context, kind fileKind) error {
-	path := s.Path(kind.name)
-	info, _ := os.Stat(path) // reading it will tell why
-	last, looked := s.seen[kind.name]
-	if looked && unchanged(last, info) {
+// reading is a file as it was found.
+type reading struct {
+	name, text string
+	info       os.FileInfo
+	fault      error
+}
+
+// refresh compares with the store each file that is not as it was last time.
+func (s *Settings) refresh(ctx context.Context) error {
+	var changed []reading
+	for _, name := range fileNames {
+		r := reading{name: name}
+		r.info, _ = os.Stat(s.Path(name)) // reading it will tell why
+		last, looked := s.seen[name]
+		if looked && unchanged(last, r.info) {
+			continue
+		}
+		if looked || (r.info != nil && time.Since(r.info.ModTime()).Abs() < quiet) {
+			r.info = settle(s.Path(name), r.info)
+		}
+		if r.text, r.fault = config.ReadText(s.Path(name)); r.fault == nil || errors.Is(r.fault, fs.ErrNotExist) {
+			r.fault = s.check(name, r.text)
+		}
+		changed = append(changed, r)
+	}
+	if len(changed) == 0 {
 		return nil
 	}
-	if looked || (info != nil && time.Since(info.ModTime()) < quiet) {
-		info = settle(path, info)
-	}
-	text, fault := config.ReadText(path)
-	if fault == nil || errors.Is(fault, fs.ErrNotExist) {
-		fault = kind.check(text)
-	}
-	err := s.change(ctx, func(tx *journal.Tx) error { return reconcile(ctx, tx, kind.name, text, fault) })
-	if err == nil {
-		s.seen[kind.name] = info
+	err := s.change(ctx, func(tx *journal.Tx) (err error) {
+		for _, r := range changed {
+			err = cmp.Or(err, s.reconcile(ctx, tx, r.name, r.text, r.fault))
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(changed); i++ {
+		s.seen[changed[i].name] = changed[i].info
 	}
 	return err
 }
@@ -69,4 +89,11 @@ func unchanged(a, b os.FileInfo) bool {
 		return a == nil && b == nil
 	}
 	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
+}
+
+// IsAccepted reports whether text is the named file's copy in force, or will be
+// at first use.
+func IsAccepted(ctx context.Context, q journal.Querier, home places.Home, name, text string) (bool, error) {
+	f, found, err := (&Settings{vault: kept(home.Kept())}).load(ctx, q, name)
+	return !found || f.accepted == text, err
 }

@@ -32,11 +32,16 @@ func (f *File) Columns() []any { return []any{&f.Name, &f.Change, &f.Fault, &f.a
 // Declined reports whether the file on disk holds a change that was turned down.
 func (f File) Declined() bool { return f.Change == "" && f.proposed != f.accepted }
 
-func loadFile(ctx context.Context, q journal.Querier, name string) (File, bool, error) {
-	return journal.First[File](ctx, q, "SELECT "+fileColumns+" FROM settings WHERE file = ?", name)
+func (s *Settings) load(ctx context.Context, q journal.Querier, name string) (f File, found bool, err error) {
+	f, found, err = journal.First[File](ctx, q, "SELECT "+fileColumns+" FROM settings WHERE file = ?", name)
+	f.Name = name
+	return f, found, cmp.Or(err, s.vault.fetch(&f.accepted), s.vault.fetch(&f.proposed))
 }
 
-func (f File) save(tx *journal.Tx) error {
+func (s *Settings) save(tx *journal.Tx, f File) error {
+	if err := s.vault.put(tx, f.Name, &f.accepted, &f.proposed); err != nil {
+		return err
+	}
 	return tx.Exec("INSERT INTO settings ("+fileColumns+`) VALUES (?, ?, ?, ?, ?) ON CONFLICT (file) DO UPDATE SET
 		change_id = excluded.change_id, fault = excluded.fault, accepted = excluded.accepted, proposed = excluded.proposed`,
 		f.Name, f.Change, f.Fault, f.accepted, f.proposed)
@@ -59,12 +64,11 @@ func (f File) record(tx *journal.Tx, r journal.Record, note string) error {
 }
 
 // reconcile brings the store in line with a file's text, or with its fault.
-func reconcile(ctx context.Context, tx *journal.Tx, name, text string, fault error) error {
-	f, known, err := loadFile(ctx, tx, name)
+func (s *Settings) reconcile(ctx context.Context, tx *journal.Tx, name, text string, fault error) error {
+	f, known, err := s.load(ctx, tx, name)
 	if err != nil {
 		return err
 	}
-	f.Name = name
 	before := f
 	if err := f.setFault(tx, fault); err != nil {
 		return err
@@ -87,7 +91,7 @@ func reconcile(ctx context.Context, tx *journal.Tx, name, text string, fault err
 	if err != nil || (known && f == before) {
 		return err
 	}
-	return f.save(tx)
+	return s.save(tx, f)
 }
 
 func (f *File) setFault(tx *journal.Tx, fault error) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/internal/policy"
 )
 
@@ -35,24 +36,32 @@ type State struct {
 	// Early are the new deny and ask rules of a change that is still waiting.
 	Early policy.Rules
 	Files []File
+
+	rules policy.Rules
 }
 
 // Rules returns every rule in force.
-func (s State) Rules() policy.Rules { return slices.Concat(s.Accepted, s.Early) }
+func (s State) Rules() policy.Rules { return s.rules }
 
 // Settings follows the files in one folder.
 type Settings struct {
 	journal *journal.Journal
 	dir     string
+	vault   kept
 
 	mu    sync.Mutex
 	seen  map[string]os.FileInfo // by name, as last compared with the store; nil if missing
 	state State
+	// parsed remembers the last rules that were read, which a hook would otherwise do thrice.
+	parsed struct {
+		text  string
+		rules policy.Rules
+	}
 }
 
 // Open compares the files with the store, and returns the two sides of the settings.
-func Open(ctx context.Context, j *journal.Journal, dir, reviewer string) (*Settings, *Desk, error) {
-	s := &Settings{journal: j, dir: dir, seen: map[string]os.FileInfo{}}
+func Open(ctx context.Context, j *journal.Journal, home places.Home, reviewer string) (*Settings, *Desk, error) {
+	s := &Settings{journal: j, dir: home.Config, vault: kept(home.Kept()), seen: map[string]os.FileInfo{}}
 	if _, err := s.Current(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -64,10 +73,8 @@ func Open(ctx context.Context, j *journal.Journal, dir, reviewer string) (*Setti
 func (s *Settings) Current(ctx context.Context) (State, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, kind := range fileKinds {
-		if err := s.refresh(ctx, kind); err != nil {
-			return State{}, fmt.Errorf("apply %s: %w", kind.name, err)
-		}
+	if err := s.refresh(ctx); err != nil {
+		return State{}, fmt.Errorf("apply the settings: %w", err)
 	}
 	return s.state, nil
 }
@@ -114,22 +121,37 @@ func (s *Settings) change(ctx context.Context, f func(*journal.Tx) error) error 
 }
 
 func (s *Settings) read(ctx context.Context, q journal.Querier) (state State, err error) {
-	if state.Files, err = journal.All[File](ctx, q, "SELECT "+fileColumns+" FROM settings ORDER BY file DESC"); err != nil {
-		return state, err
+	for _, name := range fileNames {
+		f, _, err := s.load(ctx, q, name)
+		if err != nil {
+			return state, err
+		}
+		state.Files = append(state.Files, f)
 	}
 	rules, conf := state.File(config.RulesFile), state.File(config.ConfigFile)
 	if state.Config, err = config.Parse(conf.accepted); err != nil {
 		return state, fmt.Errorf("the accepted copy of %w", err)
 	}
-	if state.Accepted, err = policy.Parse(rules.accepted); err != nil {
+	if state.Accepted, err = s.parse(rules.accepted); err != nil {
 		return state, fmt.Errorf("the accepted copy of %w", err)
 	}
-	if rules.Change == "" {
+	if state.rules = state.Accepted; rules.Change == "" {
 		return state, nil
 	}
-	proposed, err := policy.Parse(rules.proposed)
+	proposed, err := s.parse(rules.proposed)
 	state.Early = slices.DeleteFunc(without(proposed, state.Accepted), func(r policy.Rule) bool { return r.Then == policy.Allow })
+	state.rules = slices.Concat(state.Accepted, state.Early)
 	return state, err
+}
+
+func (s *Settings) parse(text string) (rules policy.Rules, err error) {
+	if text == s.parsed.text {
+		return s.parsed.rules, nil
+	}
+	if rules, err = policy.Parse(text); err == nil {
+		s.parsed.text, s.parsed.rules = text, rules
+	}
+	return rules, err
 }
 
 // File returns what is known of the named file.

@@ -12,9 +12,12 @@ import (
 	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/places"
 	"github.com/gatehouse/gatehouse/internal/policy"
+	"github.com/gatehouse/gatehouse/internal/redact"
 	"github.com/gatehouse/gatehouse/internal/runs"
 	"github.com/gatehouse/gatehouse/internal/settings"
 )
+
+const secret = "sk-live-Abc123xyz789"
 
 type world struct {
 	*testing.T
@@ -31,7 +34,7 @@ func rule(then, tool string) string {
 func newWorld(t *testing.T, rules string) *world {
 	w := &world{T: t, dir: t.TempDir()}
 	var err error
-	w.journal, err = journal.Open(t.Context(), places.HomeIn(w.dir).Store(), journal.Options{})
+	w.journal, err = journal.Open(t.Context(), places.HomeIn(w.dir).Store(), journal.Options{Masker: redact.New([]redact.Secret{{Name: "KEY", Value: secret}})})
 	w.must(err)
 	t.Cleanup(func() { w.must(w.journal.Close()) })
 	w.save(config.RulesFile, rules)
@@ -48,7 +51,7 @@ func (w *world) must(err error) {
 
 func (w *world) restart() {
 	var err error
-	w.Settings, w.desk, err = settings.Open(w.Context(), w.journal, w.dir, "person:tester")
+	w.Settings, w.desk, err = settings.Open(w.Context(), w.journal, places.HomeIn(w.dir), "person:tester")
 	w.must(err)
 }
 
@@ -78,7 +81,7 @@ func TestOnlyTighteningAppliesBeforeApproval(t *testing.T) {
 	w.restart()
 	w.expect("allow a, deny b, deny d", 1)
 
-	change, err := w.Change(t.Context(), f.Change)
+	change, err := w.Change(f.Change)
 	if w.must(err); change.Risk != policy.High || strings.Join(change.Effects, ", ") != "no longer deny b, allow c, deny d" {
 		t.Errorf("the change is shown as %s: %q", change.Risk, change.Effects)
 	}
@@ -154,4 +157,37 @@ func TestConfigWaitsForApprovalToo(t *testing.T) {
 	if after := w.InForce().Config.ExpireAfter.Duration; before != 12*time.Hour || after != time.Minute {
 		t.Errorf("before %v, after %v", before, after)
 	}
+}
+
+func TestARuleThatHoldsASecretIsKeptOutsideTheStore(t *testing.T) {
+	w := newWorld(t, rule("deny", secret))
+	w.restart()
+	w.expect("deny "+secret, 0)
+	for _, suffix := range []string{"", "-wal"} {
+		if data, err := os.ReadFile(places.HomeIn(w.dir).Store() + suffix); err != nil || strings.Contains(string(data), secret) {
+			t.Errorf("the store%s holds the secret (%v)", suffix, err)
+		}
+	}
+	w.save(config.RulesFile, "")
+	w.must(w.desk.AcceptOnDisk(t.Context()))
+	if left, _ := os.ReadDir(places.HomeIn(w.dir).Kept()); len(left) > 0 {
+		t.Errorf("still kept: %v", left)
+	}
+}
+
+func TestAddingARuleAcceptsNothingElseAndKeepsTheFilesForm(t *testing.T) {
+	w := newWorld(t, rule("allow", "a"))
+	saved := "\ufeff" + strings.ReplaceAll("# mine\n"+rule("allow", "a")+rule("allow", "smuggled"), "\n", "\r\n")
+	w.save(config.RulesFile, saved)
+	w.must(w.desk.Add(t.Context(), policy.Rules{{Name: "new", Tool: "b", Then: policy.Allow}}))
+	w.restart()
+	w.expect("allow a, new", 1)
+	data, err := os.ReadFile(w.Path(config.RulesFile))
+	if w.must(err); !strings.HasPrefix(string(data), saved) || strings.Count(string(data), "\n") != strings.Count(string(data), "\r\n") {
+		t.Errorf("the file is now %q", data)
+	}
+
+	w.must(w.desk.Remove(t.Context(), "allow a"))
+	w.must(w.desk.AcceptOnDisk(t.Context()))
+	w.expect("allow smuggled, new", 0)
 }

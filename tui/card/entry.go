@@ -30,7 +30,7 @@ func Verb(kind journal.Kind) look.Line {
 
 // Event is an entry's verb, in a column that fits any, and its summary.
 func Event(kind journal.Kind, summary string) look.Line {
-	const verbWidth = 16
+	const verbWidth = 17
 	role := look.Plain
 	if audit.Say(kind).Tone == audit.Quiet {
 		role = look.Dim
@@ -105,6 +105,9 @@ func (s *sheet) entry(e journal.Entry, last *gate.Revision) error {
 			return err
 		}
 		p := partsOf(rev.Proposal)
+		if rev.Call != nil {
+			p.subject = nil // it only repeats the input
+		}
 		if s.signs = last.Number > 0; s.signs {
 			p = p.since(partsOf(last.Proposal)).changes()
 		}
@@ -112,7 +115,7 @@ func (s *sheet) entry(e journal.Entry, last *gate.Revision) error {
 		s.lines = slices.DeleteFunc(s.lines, func(l look.Line) bool { return l == nil })
 		*last = rev
 		return nil
-	case gate.KindSentBack:
+	case gate.KindSentBack, gate.KindEdited:
 		var change gate.Change
 		if err := e.Decode(&change); err != nil {
 			return err

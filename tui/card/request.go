@@ -34,6 +34,9 @@ func Request(d gate.Dossier, w int, now time.Time) Card {
 	if s.signs {
 		p = p.since(partsOf(d.Previous.Proposal))
 		heading := look.Accent.Textf("Revision %d", d.Request.Revision)
+		if d.Previous.Number != d.Request.Revision-1 {
+			heading = look.Join(heading, look.Dim.Textf(" against revision %d", d.Previous.Number))
+		}
 		if d.Answers != "" {
 			heading = look.Join(heading, look.Dim.Text(", after your note: "), look.Plain.Text(d.Answers))
 		}
@@ -96,6 +99,10 @@ func (s *sheet) background(d gate.Dossier, now time.Time) {
 	task := look.List(look.Plain.Text(d.Run.Title), look.Plain.Text(d.Current.Workflow))
 	s.facts(fact("Task", task.String()),
 		rowsOf("Thread", fmt.Sprintf("%s · expires at %s", r.Thread, look.Moment(r.ExpiresAt.Time, now)), look.Dim))
+	s.before(d)
+}
+
+func (s *sheet) before(d gate.Dossier) {
 	if len(d.Before) == 0 {
 		return
 	}

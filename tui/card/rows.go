@@ -160,14 +160,20 @@ func (t table) mark(r row) (gutter look.Line, fill look.Fill, text look.Line) {
 		if t.signs {
 			gutter = look.Space(2)
 		}
-		return gutter, look.NoFill, r.role.Text(r.text)
+		return gutter, look.NoFill, indented(r.role, r.text)
 	}
 	symbol, role, fill := "+ ", look.Added, look.Inserted
 	if r.sign == removed {
 		symbol, role, fill = "− ", look.Removed, look.Deleted
 	}
-	text = look.Join(r.role.Text(r.text[:r.from]), role.Text(r.text[r.from:r.to]), r.role.Text(r.text[r.to:]))
+	text = look.Join(indented(r.role, r.text[:r.from]), indented(role, r.text[r.from:r.to]), indented(r.role, r.text[r.to:]))
 	return role.Text(symbol), fill, text
+}
+
+// indented draws the arrows of leading tabs faintly, so that code reads as code.
+func indented(role look.Role, text string) look.Line {
+	rest := strings.TrimLeft(text, "→ ")
+	return look.Join(look.Border.Text(text[:len(text)-len(rest)]), role.Text(rest))
 }
 
 // around keeps the rows that changed and those within n rows of one, and says

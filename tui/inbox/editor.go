@@ -1,6 +1,8 @@
 package inbox
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,20 +12,22 @@ import (
 	"github.com/charmbracelet/bubbles/textarea"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/toolcall"
 	"github.com/gatehouse/gatehouse/tui/keys"
 	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
 )
 
-// inPlace is the most JSON that is edited in the card. More goes to $EDITOR.
+// inPlace is the most text that is edited in the card. More goes to $EDITOR.
 const inPlace = 8 << 10
 
-// editor is a payload being edited as JSON.
+// editor is the form in which a payload is edited: as JSON or, for a tool call
+// that has one, as its command, plan or new text.
 type editor struct {
-	item item
-	// area edits text, unless that is too long for it.
+	item    item
+	payload payload.Payload
+	// area edits text, unless it could not hold that unchanged.
 	area  *textarea.Model
 	text  string
 	fault string
@@ -36,9 +40,15 @@ type edited struct {
 }
 
 func (m *Inbox) openEditor(it item, p payload.Payload) tea.Cmd {
-	m.editor = &editor{item: it}
-	if m.editor.setText(p.Indented()); m.editor.area == nil {
-		return m.editOutside()
+	e := &editor{item: it, payload: p}
+	text := p.Indented()
+	if key := it.call.TextKey; key != "" {
+		value, _ := p.Lookup(key)
+		text, _ = value.Text()
+	}
+	m.form = e
+	if e.setText(text); e.area == nil {
+		return e.editOutside(m.ctx)
 	}
 	return nil
 }
@@ -53,8 +63,10 @@ func (e *editor) setText(text string) {
 	// The area only holds the text and the cursor. The card wraps and draws them.
 	area.MaxHeight, area.MaxWidth = 0, 0
 	area.SetWidth(2 * inPlace)
-	area.SetValue(strings.TrimSpace(text))
-	for area.Line() > 1 {
+	if area.SetValue(text); area.Value() != text {
+		return // it has turned tabs into spaces, or dropped something
+	}
+	for e.item.call.TextKey == "" && area.Line() > 1 {
 		area.CursorUp()
 	}
 	area.CursorEnd()
@@ -62,16 +74,14 @@ func (e *editor) setText(text string) {
 	e.area = &area
 }
 
-func (m *Inbox) editorKey(k tea.KeyMsg) tea.Cmd {
-	e := m.editor
+func (e *editor) key(m *Inbox, k tea.KeyMsg) tea.Cmd {
 	switch {
 	case keys.Cancel.Is(k):
-		m.editor = nil
-		m.guard.Changed()
+		m.closeForm()
 	case keys.Finish.Is(k):
-		return m.finishEdit()
+		return e.finish(m)
 	case keys.External.Is(k):
-		return m.editOutside()
+		return e.editOutside(m.ctx)
 	case e.area != nil:
 		*e.area, _ = e.area.Update(k)
 		e.text, e.fault = e.area.Value(), ""
@@ -79,53 +89,67 @@ func (m *Inbox) editorKey(k tea.KeyMsg) tea.Cmd {
 	return nil
 }
 
-func (m *Inbox) editOutside() tea.Cmd {
-	ctx, text := m.ctx, m.editor.text
+func (e *editor) editOutside(ctx context.Context) tea.Cmd {
+	text, name := e.text, "payload.json"
+	switch call := e.item.call; {
+	case call.Kind == toolcall.Shell:
+		name = "command.sh"
+	case call.Kind == toolcall.Plan:
+		name = "plan.md"
+	case call.TextKey != "":
+		name = call.TextKey + ".txt"
+	}
 	return func() tea.Msg {
 		dir, err := os.MkdirTemp("", "gatehouse-edit-")
 		if err != nil {
 			return edited{err: err}
 		}
-		path := filepath.Join(dir, "payload.json")
+		// Editors end a file with a line end, so one is added here and taken off after.
+		path := filepath.Join(dir, name)
 		if err := os.WriteFile(path, []byte(text+"\n"), 0o600); err != nil {
 			return edited{err: errors.Join(err, os.RemoveAll(dir))}
 		}
 		return pane.Editor(ctx, path, func(err error) tea.Msg {
-			text, readErr := config.ReadText(path)
-			return edited{text, errors.Join(err, readErr, os.RemoveAll(dir))}
+			saved, readErr := os.ReadFile(path)
+			return edited{strings.TrimSuffix(string(saved), "\n"), errors.Join(err, readErr, os.RemoveAll(dir))}
 		})()
 	}
 }
 
-func (m *Inbox) takeEdit(msg edited) tea.Cmd {
+func (e *editor) update(m *Inbox, msg tea.Msg) tea.Cmd {
+	back, ok := msg.(edited)
 	switch {
-	case m.editor == nil:
+	case !ok:
 		return nil
-	case msg.err != nil:
-		m.editor.fault = msg.err.Error()
+	case back.err != nil:
+		e.fault = back.err.Error()
 		return nil
 	}
-	m.editor.setText(msg.text)
-	return m.finishEdit()
+	e.setText(back.text)
+	return e.finish(m)
 }
 
-// finishEdit shows the difference, or leaves the editor open and says what is wrong.
-func (m *Inbox) finishEdit() tea.Cmd {
-	it := m.editor.item
-	p, err := payload.Parse([]byte(m.editor.text))
+// finish shows the difference, or leaves the editor open and says what is wrong.
+func (e *editor) finish(m *Inbox) tea.Cmd {
+	it := e.item
+	var err error
+	if it.call.TextKey != "" {
+		it.edit, err = e.payload.With(it.call.TextKey, e.text)
+	} else {
+		it.edit, err = payload.Parse([]byte(strings.TrimPrefix(e.text, "\ufeff")))
+	}
 	if err != nil {
-		m.editor.fault = "The payload " + err.Error()
+		e.fault = "The payload " + err.Error()
 		return nil
 	}
-	m.editor, m.review = nil, nil
-	m.guard.Changed()
+	m.closeForm()
+	m.review = nil
 	if wait, _ := m.list.selected(); wait.ID != it.wait.ID {
 		return pane.Send(pane.Failure(errors.New("the request was closed while you edited it")))
 	}
-	if p.Equal(it.dossier.Current.Payload) {
+	if it.edit.Equal(it.dossier.Current.Payload) {
 		return tea.Batch(pane.Say(look.Dim.Text("Nothing was changed.")), m.load())
 	}
-	it.edit = p
 	m.review = &it
 	return m.load()
 }
@@ -146,13 +170,22 @@ func (m *Inbox) reviewKey(k tea.KeyMsg) (tea.Cmd, bool) {
 	return nil, false
 }
 
+func (e *editor) section(w, height int) look.Section {
+	what := strings.ReplaceAll(cmp.Or(e.item.call.TextKey, "payload"), "_string", " text")
+	return look.Section{Title: look.List(look.Change.Text("Edit the "+what), look.Dim.Text(e.item.wait.Title)), Rows: e.rows(w, height)}
+}
+
+func (e *editor) footer(*Inbox) look.Line {
+	return pane.Hints(keys.Finish.As("see the difference"), keys.External, keys.Cancel.As("discard"))
+}
+
 func (e *editor) rows(w, height int) []look.Line {
 	var fault []look.Line
 	if e.fault != "" {
 		fault = append([]look.Line{nil}, look.Bad.Text("✗ "+e.fault).Wrap(w)...)
 	}
 	if e.area == nil {
-		return append(look.Dim.Text("This payload is too long to edit here.").Wrap(w), fault...)
+		return append(look.Dim.Text("This text is too long, or has tabs or other characters that only $EDITOR keeps.").Wrap(w), fault...)
 	}
 	var rows []look.Line
 	caret := 0

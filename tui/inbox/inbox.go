@@ -12,9 +12,12 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/settings"
 	"github.com/gatehouse/gatehouse/tui/keys"
+	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/session"
 )
 
 // Services is what the Inbox reads and decides with.
@@ -23,6 +26,8 @@ type Services struct {
 	Settings *settings.Settings
 	Requests *gate.Desk
 	Changes  *settings.Desk
+	Sessions session.Controls
+	Env      policy.Env
 }
 
 // Inbox implements pane.Pane.
@@ -42,14 +47,28 @@ type Inbox struct {
 	// read counts the shown card's lines, from the first, that have been on the screen.
 	read int
 
-	// At most one of approval, note and editor is set.
-	approval *approval
-	note     *note
-	editor   *editor
+	// At most one of note and form is set.
+	note  *note
+	form  form
+	hosts welcome
 	// review is an edit that is shown as a difference and not yet sent.
 	review *item
 	// unsent is a note that the gate refused, kept for the next try.
 	unsent struct{ wait, text string }
+}
+
+// form takes the card's place, and every key. It is about the item that it was
+// opened on, whatever happens to the selection meanwhile.
+type form interface {
+	update(*Inbox, tea.Msg) tea.Cmd
+	key(*Inbox, tea.KeyMsg) tea.Cmd
+	section(w, height int) look.Section
+	footer(*Inbox) look.Line
+}
+
+func (m *Inbox) closeForm() {
+	m.form = nil
+	m.guard.Changed()
 }
 
 // New returns an empty Inbox.
@@ -60,12 +79,13 @@ func New(ctx context.Context, s Services, guard *pane.Guard) *Inbox {
 // Count is the number of waits that are with the person.
 func (m *Inbox) Count() int { return m.list.yours }
 
-// Titles returns those of the first n waits that are with the person.
+// Open is the number of waits, including those that are with their agent.
+func (m *Inbox) Open() int { return len(m.list.all) }
+
+// Titles returns those of the first n waits.
 func (m *Inbox) Titles(n int) (titles []string) {
-	for _, w := range m.list.all {
-		if !w.SentBack && len(titles) < n {
-			titles = append(titles, w.Title)
-		}
+	for _, w := range m.list.all[:min(n, m.Open())] {
+		titles = append(titles, w.Title)
 	}
 	return titles
 }
@@ -75,20 +95,17 @@ func (m *Inbox) Update(msg tea.Msg) tea.Cmd {
 	defer m.markRead()
 	switch msg := msg.(type) {
 	case pane.Frame:
-		m.frame, m.approval = msg, nil
+		m.frame = msg
 		return m.load()
 	case pane.News:
 		return m.hear(msg)
-	case holdOver:
-		return m.endHold(msg)
-	case lapsed:
-		if m.approval == msg.approval {
-			m.approval = nil
-		}
-	case edited:
-		return m.takeEdit(msg)
+	case welcome:
+		m.hosts = msg
 	case outcome:
 		return m.report(msg)
+	}
+	if m.form != nil {
+		return tea.Batch(m.form.update(m, msg), m.loader.Update(msg, m.show))
 	}
 	return m.loader.Update(msg, m.show)
 }
@@ -97,12 +114,10 @@ func (m *Inbox) Update(msg tea.Msg) tea.Cmd {
 func (m *Inbox) Key(k tea.KeyMsg) (tea.Cmd, bool) {
 	defer m.markRead()
 	switch {
-	case m.approval != nil:
-		return m.approvalKey(k), true
 	case m.note != nil:
 		return m.noteKey(k), true
-	case m.editor != nil:
-		return m.editorKey(k), true
+	case m.form != nil:
+		return m.form.key(m, k), true
 	case m.review != nil:
 		return m.reviewKey(k)
 	case m.filter.Key(k):
@@ -127,7 +142,7 @@ func (m *Inbox) scrollKey(k tea.KeyMsg) bool {
 
 // Capturing implements pane.Pane.
 func (m *Inbox) Capturing() bool {
-	return m.approval != nil || m.note != nil || m.editor != nil || m.filter.Typing()
+	return m.note != nil || m.form != nil || m.filter.Typing()
 }
 
 // markRead counts lines as read only if none before them was skipped.
@@ -135,7 +150,7 @@ func (m *Inbox) markRead() {
 	size := m.layout()
 	m.list.cursor.Place(m.list.cursor.Index, len(m.list.rows), size.list)
 	m.pager.Scroll(0, size.card)
-	if m.frame.Visible && m.editor == nil && m.shown.width == size.text && m.pager.Top <= m.read {
+	if m.frame.Visible && m.form == nil && m.shown.width == size.text && m.pager.Top <= m.read {
 		m.read = max(m.read, m.pager.Top+size.card)
 	}
 }

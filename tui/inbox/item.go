@@ -13,6 +13,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/runs"
 	"github.com/gatehouse/gatehouse/internal/settings"
+	"github.com/gatehouse/gatehouse/internal/toolcall"
 	"github.com/gatehouse/gatehouse/tui/card"
 	"github.com/gatehouse/gatehouse/tui/pane"
 )
@@ -21,10 +22,11 @@ import (
 type item struct {
 	version
 	wait    runs.Wait
-	risk    policy.Risk
 	dossier gate.Dossier
-	card    card.Card
-	width   int
+	// call is set for a held tool call.
+	call  toolcall.Call
+	card  card.Card
+	width int
 }
 
 // version is everything whose change means that the person must look again.
@@ -32,6 +34,7 @@ type version struct {
 	request  gate.Seen
 	change   settings.Seen
 	sentBack bool
+	risk     policy.Risk
 	// edit is set when the card shows the reviewer's own edit.
 	edit payload.Payload
 }
@@ -47,6 +50,9 @@ func (m *Inbox) hear(news pane.News) tea.Cmd {
 	}
 	m.recent = m.recent[max(0, len(m.recent)-keptRecent):]
 	if len(news.Open)+len(news.Closed) == 0 {
+		if _, changed := news.Runs[string(m.shown.wait.Run)]; changed {
+			return m.load()
+		}
 		return nil
 	}
 	was, _ := m.list.selected()
@@ -69,35 +75,43 @@ func (m *Inbox) load() tea.Cmd {
 	}
 	it := item{wait: wait, width: m.layout().text}
 	if m.review != nil {
-		it = *m.review
-		it.width = m.layout().text
+		it.edit = m.review.edit
 	}
 	return m.loader.Load(func() (item, error) { return m.fill(it) })
 }
 
 // fill runs in a command, so it touches only the services.
 func (m *Inbox) fill(it item) (item, error) {
-	switch {
-	case !it.edit.IsZero():
-		it.card = card.Edit(it.dossier, it.edit, it.width)
-	case it.wait.Kind == runs.ForSettings:
-		change, err := m.Settings.Change(m.ctx, it.wait.ID)
+	if it.wait.Kind == runs.ForSettings {
+		change, err := m.Settings.Change(it.wait.ID)
 		if errors.Is(err, settings.ErrStale) {
 			return item{}, nil // the news of that is on its way
 		}
-		if err != nil {
-			return item{}, err
-		}
 		it.change, it.risk, it.card = change.Seen, change.Risk, card.Settings(change, it.width)
-	default:
-		d, err := gate.Read(m.ctx, m.Journal.Reader, gate.ThreadID(it.wait.ID))
-		if err != nil {
-			return item{}, err
-		}
-		it.request, it.sentBack, it.risk = d.Request.Seen(), d.Request.ChangesRequested(), d.Current.Risk
-		it.dossier, it.card = d, card.Request(d, it.width, time.Now())
+		return it, err
 	}
-	return it, nil
+	d, err := gate.Read(m.ctx, m.Journal.Reader, gate.ThreadID(it.wait.ID), audit.Telling)
+	if err != nil {
+		return item{}, err
+	}
+	it.dossier, it.request, it.sentBack, it.risk = d, d.Request.Seen(), d.Request.ChangesRequested(), d.Current.Risk
+	if it.wait.Risk.Above(it.risk) {
+		it.risk = it.wait.Risk
+	}
+	if facts := d.Current.Call; facts != nil {
+		it.call, err = toolcall.Describe(d.Current.Tool, d.Current.Payload, facts.Cwd)
+	}
+	switch isCall, isEdit := d.Current.Call != nil, !it.edit.IsZero(); {
+	case isCall && isEdit:
+		it.card = card.EditedCall(d, it.edit, it.width)
+	case isCall:
+		it.card = card.Call(d, it.call, it.width, m.Journal.Mask)
+	case isEdit:
+		it.card = card.Edit(d, it.edit, it.width)
+	default:
+		it.card = card.Request(d, it.width, time.Now())
+	}
+	return it, err
 }
 
 // show puts a card on the screen, unless the selection has moved on.
@@ -107,9 +121,11 @@ func (m *Inbox) show(it item) tea.Cmd {
 	}
 	switch {
 	case it.version != m.shown.version:
-		m.guard.Changed()
-		m.approval, m.pager.Top, m.read = nil, 0, 0
-	case m.read >= m.shown.card.Binding:
+		if m.frame.Visible {
+			m.guard.Changed()
+		}
+		m.pager.Top, m.read = 0, 0
+	case m.read >= m.shown.card.Binding && (it.width != m.shown.width || it.card.Binding == m.shown.card.Binding):
 		m.read = len(it.card.Lines)
 	case it.width != m.shown.width:
 		m.pager.Top, m.read = 0, 0
@@ -121,8 +137,9 @@ func (m *Inbox) show(it item) tea.Cmd {
 // current reports whether the card on the screen is that of the selected wait as it now is.
 func (m *Inbox) current() bool {
 	wait, ok := m.list.selected()
+	var edit payload.Payload
 	if m.review != nil {
-		return ok && m.shown.version == m.review.version
+		edit = m.review.edit
 	}
-	return ok && m.shown.wait == wait && m.shown.edit.IsZero()
+	return ok && m.shown.wait == wait && m.shown.edit == edit
 }

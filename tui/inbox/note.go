@@ -2,6 +2,8 @@ package inbox
 
 import (
 	"strings"
+	"time"
+	"unicode"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -27,6 +29,9 @@ type note struct {
 	purpose purpose
 	item    item
 	field   *pane.Field
+	// opened is when. runOn is set if the key that opened it seemed to begin a word.
+	opened time.Time
+	runOn  bool
 }
 
 func (m *Inbox) openNote(p purpose) {
@@ -34,7 +39,7 @@ func (m *Inbox) openNote(p purpose) {
 	if m.unsent.wait == m.shown.wait.ID {
 		text = m.unsent.text
 	}
-	m.note, m.unsent.wait = &note{p, m.shown, pane.NewField(text)}, ""
+	m.note, m.unsent.wait = &note{purpose: p, item: m.shown, field: pane.NewField(text), opened: time.Now()}, ""
 }
 
 func (m *Inbox) noteKey(k tea.KeyMsg) tea.Cmd {
@@ -45,7 +50,14 @@ func (m *Inbox) noteKey(k tea.KeyMsg) tea.Cmd {
 		m.note = nil
 		m.guard.Changed()
 	case !keys.Send.Is(k):
+		if k.Type == tea.KeyRunes && !k.Paste && unicode.IsLower(k.Runes[0]) && time.Since(n.opened) < pane.HoldTime {
+			n.runOn = true
+		}
 		n.field.Key(k)
+	case n.runOn:
+		// As in "do it again", typed in the wrong window.
+		n.runOn = false
+		return pane.Say(look.Warn.Text("Meant for another window? Enter again sends it."))
 	case text == "" && n.purpose == changeRequest:
 		return pane.Say(look.Warn.Text("Say what should change, or press Esc."))
 	default:
@@ -62,12 +74,14 @@ func (m *Inbox) noteKey(k tea.KeyMsg) tea.Cmd {
 
 func (m *Inbox) sendNote(p purpose, it item, text string) tea.Cmd {
 	switch {
+	case p == changeRequest && it.wait.Kind == runs.ForCall:
+		return m.do(look.Change.Text("↩ Sent back"), it, func() error { return m.Requests.Deny(m.ctx, it.request, "Change this and try again: "+text) })
 	case p == changeRequest:
 		return m.do(look.Change.Text("↩ Sent back"), it, func() error { return m.Requests.RequestChanges(m.ctx, it.request, text) })
 	case it.wait.Kind == runs.ForSettings:
 		return m.do(look.Bad.Text("✗ Declined"), it, func() error { return m.Changes.Decline(m.ctx, it.change, text) })
 	}
-	return m.do(look.Bad.Text("✗ Denied"), it, func() error { return m.Requests.Deny(m.ctx, it.request, text) })
+	return m.do(look.Bad.Text(it.sent("✗ Denied", "✗ Denial sent")), it, func() error { return m.Requests.Deny(m.ctx, it.request, text) })
 }
 
 func (n *note) section(w int) look.Section {

@@ -9,6 +9,7 @@ import (
 	"github.com/gatehouse/gatehouse/tui/keys"
 	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/session"
 )
 
 // sizes is the number of rows in each section, and the card's width for text.
@@ -18,7 +19,7 @@ func (m *Inbox) layout() sizes {
 	_, detail := m.frame.Columns()
 	rows := m.frame.Height - 2
 	s := sizes{text: look.Inner(detail), card: rows, list: rows}
-	hasCard := len(m.list.rows) > 0 || m.note != nil || m.editor != nil
+	hasCard := len(m.list.rows) > 0 || m.note != nil || m.form != nil
 	if len(m.recent) > 0 && (m.frame.Wide() || !hasCard) {
 		s.recent = max(min(len(m.recent), rows/3), 1)
 		if m.frame.Wide() {
@@ -49,13 +50,13 @@ func (m *Inbox) View() []look.Line {
 		list.Sections = append(list.Sections, m.recentSection(look.Inner(listWidth), size.recent, now))
 	}
 	detail := look.Box{Width: detailWidth, Sections: []look.Section{m.cardSection(size, now)}, Note: m.pager.Hidden(size.card)}
-	if unread := m.shown.card.Binding - m.read; unread > 0 {
+	if m.unread() > 0 {
 		detail.Note = look.Join(detail.Note.As(look.Warn), look.Dim.Text(" · J scrolls"))
 	}
 	if m.note != nil {
 		detail.Sections = append(detail.Sections, m.note.section(size.text))
 	}
-	if detail.Focused = m.note != nil || m.editor != nil || m.review != nil; m.note != nil || m.editor != nil {
+	if detail.Focused = m.note != nil || m.form != nil || m.review != nil; m.note != nil || m.form != nil {
 		detail.Note = nil
 	}
 	switch {
@@ -72,27 +73,30 @@ func (m *Inbox) View() []look.Line {
 func (m *Inbox) listSection(w, height int, now time.Time) look.Section {
 	l := &m.list
 	s := look.Section{Title: m.filter.Title(look.Heading.Text("Waiting for you")), Note: l.cursor.Position(len(l.rows), height), Height: height}
+	if hidden := len(l.all) - len(l.rows); hidden > 0 {
+		s.Note = look.List(look.Urgent.Textf("%d hidden", hidden), s.Note)
+	}
 	switch {
 	case len(l.rows) == 0 && len(l.all) > 0:
 		s.Rows = look.Centre([]look.Line{look.Dim.Text("Nothing matches. Esc clears the filter.")}, w, height)
 	case len(l.rows) == 0 && m.frame.Wide():
 		s.Rows = look.Centre([]look.Line{look.Dim.Text("All clear.")}, w, height)
 	case len(l.rows) == 0:
-		s.Rows = welcome(w, height)
+		s.Rows = m.hosts.rows(w, height)
 	case m.frame.Wide() && 2*len(l.rows) <= height:
 		s.Rows = l.cursor.Items(len(l.rows), w, height, func(i, w int) []look.Line {
 			wait := *l.rows[i]
-			origin := look.List(look.Key.Text(look.Project(wait.Project)), look.Dim.Text(wait.Agent), standing(wait))
+			origin := look.List(session.Tag(wait.Project, wait.Number), look.Dim.Text(wait.Branch), look.Dim.Text(wait.Agent), standing(wait))
 			return []look.Line{waitRow(wait, nil, nil, w, now), look.Join(look.Space(6), origin)}
 		})
 	default:
 		projects := 0
 		for _, wait := range l.rows[max(0, l.cursor.Index-height):min(len(l.rows), l.cursor.Index+height)] {
-			projects = min(max(projects, look.Plain.Text(look.Project(wait.Project)).Width()), w/5)
+			projects = min(max(projects, session.Tag(wait.Project, wait.Number).Width()), w/5)
 		}
 		s.Rows = l.cursor.Rows(len(l.rows), w, height, true, func(i, w int) look.Line {
 			wait := *l.rows[i]
-			return waitRow(wait, look.Key.Text(look.Project(wait.Project)).Cut(projects).Fit(projects+2), standing(wait), w, now)
+			return waitRow(wait, session.Tag(wait.Project, wait.Number).Cut(projects).Fit(projects+2), standing(wait), w, now)
 		})
 	}
 	return s
@@ -133,57 +137,49 @@ func (m *Inbox) recentSection(w, height int, now time.Time) look.Section {
 func (m *Inbox) cardSection(size sizes, now time.Time) look.Section {
 	s := look.Section{Height: size.card}
 	switch it := m.shown; {
-	case m.editor != nil:
-		s.Title = look.List(look.Change.Text("Edit the payload"), look.Dim.Text(m.editor.item.wait.Title))
-		s.Rows = m.editor.rows(size.text, size.card)
+	case m.form != nil:
+		s = m.form.section(size.text, size.card)
+		s.Height = size.card
 	case it.wait.ID != "":
 		s.Title, s.Rows = it.card.Title, m.pager.Rows(size.card)
 		s.Note = look.List(card.RiskInWords(it.risk), look.Dim.Text("waiting "+look.Clock(now.Sub(it.wait.OpenedAt.Time))))
 	case len(m.list.all) == 0:
-		s.Rows = welcome(size.text, size.card)
+		s.Rows = m.hosts.rows(size.text, size.card)
 	}
 	s.Rows, s.Height = append(make([]look.Line, size.margin), s.Rows...), s.Height+size.margin
 	return s
 }
 
-func welcome(w, h int) []look.Line {
-	command := func(text, what string) look.Line {
-		return look.Join(look.Accent.Text(text).Fit(27), look.Dim.Text(what))
-	}
-	return pane.Empty(w, h, "Nothing is waiting for you.",
-		look.Plain.Text("A request appears here the moment an agent asks."), nil,
-		command("gatehouse connect claude", "let Claude Code ask"),
-		command("gatehouse demo", "try it with scripted agents"))
-}
+// waiting stands in the footer while keys are dead.
+func waiting() look.Line { return look.Warn.Text("○ wait…") }
 
 // Footer implements pane.Pane.
 func (m *Inbox) Footer() look.Line {
-	var deciding look.Line
+	deciding := m.shown.offers()
+	others := append(session.Hints(m.shown.dossier.Run), keys.History, keys.Search.As("filter"))
 	switch {
-	case m.approval != nil:
-		return m.approval.footer()
 	case m.note != nil:
 		return m.note.footer()
-	case m.editor != nil:
-		return pane.Hints(keys.Finish.As("see the difference"), keys.External, keys.Cancel.As("discard"))
+	case m.form != nil:
+		return m.form.footer(m)
 	case m.filter.Typing():
 		return m.filter.Footer(m.frame.Width)
+	case m.review != nil && m.review.wait.Kind == runs.ForCall:
+		deciding, others = []keys.Binding{keys.Approve.As("run this edit"), keys.Edit.As("edit more"), keys.Cancel.As("discard")}, nil
 	case m.review != nil:
-		deciding = pane.Hints(keys.Approve.As("send this edit"), keys.Edit.As("edit more"), keys.Cancel.As("discard"))
+		deciding, others = []keys.Binding{keys.Approve.As("send this edit"), keys.Edit.As("edit more"), keys.Cancel.As("discard")}, nil
+	case len(m.list.all) == 0 && len(m.hosts.found) > 0:
+		return pane.Hints(keys.Connect, keys.Pane, keys.Away, keys.Quit)
 	case len(m.list.rows) == 0:
-		return pane.Hints(keys.Pane, keys.Quit)
-	case m.shown.wait.Kind == runs.ForSettings:
-		deciding = pane.Hints(keys.Approve, keys.Deny)
-	default:
-		deciding = pane.Hints(keys.Approve, keys.Deny, keys.Revise, keys.Edit, keys.Escalate)
+		return pane.Hints(keys.Pane, keys.Away, keys.Quit)
+	case m.shown.dossier.Run.Paused:
+		deciding = slices.Insert(deciding, 2, others[0])
+		others = others[1:]
 	}
-	switch {
-	case !m.live():
-		return look.Join(deciding.As(look.Dim), look.Warn.Text("  ○ wait…"))
-	case m.review != nil:
-		return deciding
-	case m.frame.Wide():
-		return look.Join(deciding, look.Space(2), pane.Hints(keys.History, keys.Search.As("filter")))
+	if !m.live() {
+		room := m.frame
+		room.Width -= waiting().Width() + 2
+		return look.Join(room.Hints(deciding...).As(look.Dim), look.Space(2), waiting())
 	}
-	return look.Join(deciding, look.Space(2), pane.Hints(keys.Search.As("filter")))
+	return m.frame.Hints(append(deciding, others...)...)
 }

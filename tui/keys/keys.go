@@ -32,14 +32,19 @@ func (b Binding) As(hint string) Binding {
 var (
 	Approve  = bind("a", "approve", "approve; high risk or unread lines also take Enter", "a")
 	Deny     = bind("d", "deny", "deny, with a note for the agent", "d")
-	Revise   = bind("r", "request changes", "send back with a note; the request stays open", "r")
-	Edit     = bind("e", "edit", "edit the payload, see the difference, and send it back", "e")
+	Revise   = bind("r", "request changes", "send back with a note", "r")
+	Edit     = bind("e", "edit", "edit it, see the difference, then a", "e")
+	Always   = bind("A", "always…", "make a rule of it, and approve", "A")
+	HandBack = bind("h", "hand back", "let the agent's own prompt ask", "h")
+	Connect  = bind("c", "connect", "when empty: connect the hosts that were found", "c")
 	Escalate = bind("x", "escalate", "pin to the top and notify again", "x")
 	History  = bind("o", "history", "open the request's whole history", "o")
 
 	Send     = bind("enter", "send", "send a note, or confirm", "enter")
 	Finish   = bind("ctrl+s", "review", "finish an edit and see the difference", "ctrl+s")
 	External = bind("ctrl+o", "$EDITOR", "go on editing in $EDITOR", "ctrl+o")
+	Scope    = bind("tab", "where", "for a new rule: this session, this project or everywhere", "tab")
+	Tick     = bind("space", "tick", "tick one of several answers", " ")
 	Cancel   = bind("esc", "cancel", "leave without deciding", "esc")
 
 	Down       = bind("j ↓", "down", "next", "j", "down")
@@ -54,8 +59,14 @@ var (
 	Back       = bind("esc", "back", "go back, or clear the search", "esc")
 	Search     = bind("/", "search", "filter the list, or search the journal", "/")
 
-	EditRules = bind("e", "edit rules.toml", "edit rules.toml in $EDITOR", "e")
-	Reopen    = bind("r", "review again", "put a declined change back in the Inbox", "r")
+	Jump  = bind("t", "tmux", "go to the session's tmux pane", "t")
+	Pause = bind("p", "pause", "hold every call of the session, or resume it", "p")
+	Away  = bind("H", "away", "leave all prompts to their hosts, or take them again", "H")
+
+	AddRule    = bind("A", "add this rule", "add a suggested rule", "A")
+	RemoveRule = bind("d", "remove", "remove a rule", "d")
+	EditRules  = bind("e", "edit rules.toml", "edit rules.toml in $EDITOR", "e")
+	Reopen     = bind("r", "review again", "put a declined change back in the Inbox", "r")
 
 	Pane     = bind("1-4", "pane", "Inbox, Runs, Rules, Audit", "1", "2", "3", "4")
 	NextPane = bind("tab", "pane", "next pane", "tab")
@@ -64,6 +75,9 @@ var (
 	Quit     = bind("q", "quit", "quit; open requests are kept", "q")
 	Abort    = bind("ctrl+c", "quit", "quit, even while typing", "ctrl+c")
 )
+
+// Deciding lists the keys that the guard keeps dead.
+func Deciding() []Binding { return []Binding{Approve, Deny, Revise, Edit, Always, HandBack, Escalate} }
 
 // Group is a part of the help screen.
 type Group struct {
@@ -74,10 +88,11 @@ type Group struct {
 // Groups lists every binding.
 func Groups() []Group {
 	return []Group{
-		{"Inbox", []Binding{Approve, Deny, Revise, Edit, Escalate, History}},
-		{"Notes and edits", []Binding{Send, Finish, External, Cancel}},
+		{"Inbox", append(Deciding(), History, Connect)},
+		{"Notes and forms", []Binding{Send, Finish, External, Scope, Tick, Cancel}},
+		{"Sessions", []Binding{Jump, Pause, Away}},
 		{"Moving", []Binding{Down, Up, Top, Bottom, PageDown, PageUp, DetailDown, DetailUp, Open, Back, Search}},
-		{"Rules", []Binding{EditRules, Reopen}},
+		{"Rules", []Binding{AddRule, RemoveRule, EditRules, Reopen}},
 		{"Everywhere", []Binding{Pane, NextPane, PrevPane, Help, Quit, Abort}},
 	}
 }

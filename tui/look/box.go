@@ -39,7 +39,7 @@ func (b Box) Lines() []Line {
 				row = s.Rows[i]
 			}
 			padded := Join(Space(1), row.Fit(Inner(b.Width)), Space(1))
-			if len(row) > 0 && row[0].fill != NoFill {
+			if len(row) > 0 && row[0].fill != NoFill && row[0].fill != Marked {
 				padded = padded.On(row[0].fill)
 			}
 			lines = append(lines, Join(side, padded, side))

@@ -50,6 +50,8 @@ const (
 	Selected
 	Inserted
 	Deleted
+	// Marked is for part of a row, and is underlined too.
+	Marked
 	fills
 )
 

@@ -32,12 +32,12 @@ var palettes = map[Ground]palette{
 	Dark: {
 		dim: "#8d95a8", border: "#4b5266", accent: "#8aa9ff", good: "#7fd192", bad: "#ff8590", warn: "#ecbd66",
 		change: "#cba6ff", key: "#7cc7dc", literal: "#f5ad7a", onColour: "#14161d",
-		fills: [fills]lipgloss.Color{Selected: "#2d3550", Inserted: "#173521", Deleted: "#43202a"},
+		fills: [fills]lipgloss.Color{Selected: "#2d3550", Inserted: "#173521", Deleted: "#43202a", Marked: "#3d3218"},
 	},
 	Light: {
 		dim: "#626a7a", border: "#aeb4c2", accent: "#2f55cc", good: "#14713a", bad: "#c0202f", warn: "#8a5a00",
 		change: "#7a3fc4", key: "#0b6a85", literal: "#a84a0a", onColour: "#ffffff",
-		fills: [fills]lipgloss.Color{Selected: "#dde4fa", Inserted: "#d9f5df", Deleted: "#fde1e3"},
+		fills: [fills]lipgloss.Color{Selected: "#dde4fa", Inserted: "#d9f5df", Deleted: "#fde1e3", Marked: "#fdf0c4"},
 	},
 	Unknown: {accent: "6", good: "2", bad: "1", warn: "3", change: "5", key: "6"},
 }
@@ -60,7 +60,7 @@ func NewTheme(profile termenv.Profile, ground Ground) *Theme {
 	case termenv.ANSI256:
 		// The nearest of 256 colours to a dark tint is a plain grey.
 		if ground == Dark {
-			p.fills = [fills]lipgloss.Color{Selected: "237", Inserted: "22", Deleted: "52"}
+			p.fills = [fills]lipgloss.Color{Selected: "237", Inserted: "22", Deleted: "52", Marked: "58"}
 		}
 	case termenv.TrueColor:
 	}
@@ -76,6 +76,9 @@ func NewTheme(profile termenv.Profile, ground Ground) *Theme {
 				style = style.Background(p.fills[fill])
 			case fill == Selected:
 				style = plain.Reverse(true).Bold(style.GetBold())
+			}
+			if fill == Marked {
+				style = style.Underline(true)
 			}
 			t.codes[fill][role], _, _ = strings.Cut(style.Render("x"), "x")
 		}

@@ -17,7 +17,7 @@ func Editor(ctx context.Context, path string, done func(error) tea.Msg) tea.Cmd 
 	cmd := exec.CommandContext(ctx, "sh", "-c", editor+` "$1"`, "sh", path)
 	return tea.ExecProcess(cmd, func(err error) tea.Msg {
 		if err != nil {
-			err = fmt.Errorf("run the editor %q (set EDITOR to choose another): %w", editor, err)
+			err = fmt.Errorf("the editor %q ($EDITOR) failed: %w", editor, err)
 		}
 		return done(err)
 	})

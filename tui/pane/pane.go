@@ -53,8 +53,11 @@ type News struct {
 	Entries []journal.Entry
 	// Open holds the present state of the open waits that the entries touch, and
 	// Closed the ids of the other threads that they touch.
-	Open     []runs.Wait
-	Closed   []string
+	Open   []runs.Wait
+	Closed []string
+	// Runs holds the run of each entry that tells of a change to a session as a whole.
+	Runs     map[string]runs.Run
+	Away     bool
 	Running  int
 	Settings settings.State
 }
@@ -78,6 +81,14 @@ func Say(text look.Line) tea.Cmd { return Send(Flash{Text: text}) }
 // Failure is the flash for an error.
 func Failure(err error) Flash { return Flash{look.Bad.Text("✗ " + err.Error()), true} }
 
+// Failed is the message for an action that says nothing unless it fails.
+func Failed(err error) tea.Msg {
+	if err == nil {
+		return nil
+	}
+	return Failure(err)
+}
+
 // Send returns a command that delivers a message.
 func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
 
@@ -96,6 +107,15 @@ func Hints(bindings ...keys.Binding) look.Line {
 		line = look.Join(line, look.Heading.Text(b.Label), look.Space(1), look.Plain.Text(b.Hint))
 	}
 	return line
+}
+
+// Hints lays out as many of the bindings as leave room for the help key.
+func (f Frame) Hints(bindings ...keys.Binding) look.Line {
+	const help = 10
+	for len(bindings) > 1 && Hints(bindings...).Width() > f.Width-help {
+		bindings = bindings[:len(bindings)-1]
+	}
+	return Hints(bindings...)
 }
 
 // Empty lays out what a pane with nothing in it says: a headline, then advice.

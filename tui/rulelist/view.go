@@ -1,12 +1,13 @@
 package rulelist
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/policy"
-	"github.com/gatehouse/gatehouse/tui/keys"
+	"github.com/gatehouse/gatehouse/tui/card"
 	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
 )
@@ -21,7 +22,7 @@ func (m *Rules) height() int { return max(1, m.frame.Height-detailRows-4) }
 func (m *Rules) View() []look.Line {
 	w, now := look.Inner(m.frame.Width), time.Now()
 	list := look.Section{
-		Title: m.filter.Title(look.List(look.Heading.Text("Rules in force"), look.Dim.Text(look.Path(m.path)))),
+		Title: m.filter.Title(look.List(look.Heading.Text("Rules in force"), look.Dim.Text(look.Path(m.Path)))),
 		Note:  m.standing(), Height: m.frame.Height - 2,
 	}
 	box := look.Box{Width: m.frame.Width, Focused: true}
@@ -40,11 +41,6 @@ func (m *Rules) View() []look.Line {
 		return box.Lines()
 	case m.filter.Text != "":
 		list.Rows = pane.Empty(w, list.Height, "No rule matches.", look.Dim.Text("Esc clears the filter."))
-	case len(m.state.Rules()) == 0:
-		list.Rows = pane.Empty(w, list.Height, "No rules yet, so every request comes to you.",
-			look.Join(look.Plain.Text("Press "), look.Heading.Text(keys.EditRules.Label), look.Plain.Text(" to write one, such as:")), nil,
-			look.Dim.Text(`[[rule]]`), look.Dim.Text(`name = "small refunds"`), look.Dim.Text(`tool = "issue_refund"`),
-			look.Dim.Text(`when = [{ key = "amount", min = 0, max = 100 }]`), look.Dim.Text(`then = "allow"`))
 	}
 	box.Sections = []look.Section{list}
 	return box.Lines()
@@ -58,6 +54,9 @@ func (m *Rules) standing() look.Line {
 		if f.Declined() {
 			return look.Warn.Text(f.Name + " holds a declined change")
 		}
+	}
+	if len(m.state.Accepted) == 0 {
+		return look.Dim.Text("none of your own: A in the Inbox makes one")
 	}
 	return nil
 }
@@ -83,6 +82,10 @@ func (r row) line(w, names int, now time.Time) look.Line {
 		hits, last = look.Literal.Text(strconv.Itoa(r.use.Hits)), look.Dim.Text(look.Age(now.Sub(r.use.LastAt.Time)))
 	}
 	switch {
+	case r.suggestion != nil:
+		return columns(w, names, look.Change.Text("+ allow"), look.Change.Text(r.name), matches, look.Change.Text(strconv.Itoa(len(r.suggestion.Approved))), nil)
+	case r.rule.BuiltIn:
+		return columns(w, names, verdict(r.rule.Then), look.Plain.Text(r.name), look.Dim.Text("built-in: "+cmp.Or(r.reason, r.matches)), hits, last)
 	case !r.rule.Until.IsZero() && !now.Before(r.rule.Until):
 		matches = look.Join(look.Warn.Text("ended "), matches.As(look.Dim))
 	case r.rule.Limit.Count > 0 && r.use.InPeriod >= r.rule.Limit.Count:
@@ -101,6 +104,14 @@ func (r row) detail(w, height int, now time.Time) look.Section {
 		}
 	}
 	add("Matches", r.matches)
+	switch {
+	case r.suggestion != nil:
+		s.Title = look.Change.Text("Suggested")
+		s.Rows = append(s.Rows, card.Effect(r.suggestion.Effect, w, height-len(s.Rows))...)
+		return s
+	case r.rule.BuiltIn:
+		s.Title = look.List(look.Strong.Text(r.name), look.Dim.Text("built-in"))
+	}
 	add("Reason", r.reason)
 	add("Risk", string(r.rule.Risk))
 	if r.rule.Limit.Count > 0 && r.rule.Then == policy.Allow {
@@ -113,15 +124,4 @@ func (r row) detail(w, height int, now time.Time) look.Section {
 		add("Status", "applies already, while its change waits in the Inbox")
 	}
 	return s
-}
-
-// Footer implements pane.Pane.
-func (m *Rules) Footer() look.Line {
-	switch {
-	case m.filter.Typing():
-		return m.filter.Footer(m.frame.Width)
-	case m.declined():
-		return pane.Hints(keys.Down, keys.Up, keys.EditRules, keys.Reopen, keys.Search.As("filter"))
-	}
-	return pane.Hints(keys.Down, keys.Up, keys.EditRules, keys.Search.As("filter"))
 }

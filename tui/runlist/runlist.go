@@ -12,6 +12,7 @@ import (
 	"github.com/gatehouse/gatehouse/tui/keys"
 	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/session"
 	"github.com/gatehouse/gatehouse/tui/timeline"
 )
 
@@ -19,12 +20,13 @@ const pageSize = 100
 
 // Runs implements pane.Pane.
 type Runs struct {
-	ctx     context.Context
-	journal *journal.Journal
-	frame   pane.Frame
+	ctx      context.Context
+	journal  *journal.Journal
+	controls session.Controls
+	frame    pane.Frame
 
-	loader pane.Loader[[]runs.Run]
-	runs   []runs.Run
+	loader pane.Loader[[]runs.Listed]
+	runs   []runs.Listed
 	loaded bool
 	// want grows by a page whenever the cursor reaches the end.
 	want   int
@@ -36,8 +38,8 @@ type Runs struct {
 }
 
 // New returns the Runs pane.
-func New(ctx context.Context, j *journal.Journal) *Runs {
-	m := &Runs{ctx: ctx, journal: j, want: pageSize, tail: timeline.New(ctx, j)}
+func New(ctx context.Context, j *journal.Journal, controls session.Controls) *Runs {
+	m := &Runs{ctx: ctx, journal: j, controls: controls, want: pageSize, tail: timeline.New(ctx, j)}
 	m.tail.Focused = false
 	return m
 }
@@ -59,15 +61,15 @@ func (m *Runs) load() tea.Cmd {
 		return nil
 	}
 	ctx, j, text, n := m.ctx, m.journal, m.filter.Text, m.want
-	return m.loader.Load(func() ([]runs.Run, error) { return runs.List(ctx, j, text, n) })
+	return m.loader.Load(func() ([]runs.Listed, error) { return runs.List(ctx, j, text, n) })
 }
 
 // take keeps the same run selected, though activity reorders the list.
-func (m *Runs) take(list []runs.Run) tea.Cmd {
+func (m *Runs) take(list []runs.Listed) tea.Cmd {
 	index, hadRuns := 0, len(m.runs) > 0
 	if hadRuns {
 		was := m.runs[m.cursor.Index]
-		index = slices.IndexFunc(list, func(r runs.Run) bool { return r.ID == was.ID })
+		index = slices.IndexFunc(list, func(r runs.Listed) bool { return r.ID == was.ID })
 		if index < 0 && m.filter.Text == "" {
 			list, index = append(list, was), len(list) // newer runs have pushed it off the page
 		}
@@ -85,7 +87,7 @@ func (m *Runs) aimTail() tea.Cmd {
 		return nil
 	}
 	r := m.runs[m.cursor.Index]
-	m.tail.Title = look.List(look.Strong.Text(r.Title), look.Plain.Text(r.Caller.Agent), look.Dim.Text(string(r.ID)))
+	m.tail.Title = look.List(session.Tag(r.Caller.Project, r.Number), look.Plain.Text(r.Branch), look.Strong.Text(r.Caller.Agent), look.Dim.Text(string(r.ID)))
 	return m.tail.Follow(string(r.ID))
 }
 
@@ -97,6 +99,11 @@ func (m *Runs) placeTail() tea.Cmd {
 
 // Key implements pane.Pane.
 func (m *Runs) Key(k tea.KeyMsg) (tea.Cmd, bool) {
+	if len(m.runs) > 0 && !m.Capturing() {
+		if cmd, used := m.controls.Key(k, m.runs[m.cursor.Index].Run); used {
+			return cmd, true
+		}
+	}
 	if m.tail.Focused {
 		if cmd, used := m.tail.Key(k); used || !keys.Back.Is(k) {
 			return cmd, used

@@ -1,6 +1,7 @@
 package runlist
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/audit"
@@ -8,6 +9,7 @@ import (
 	"github.com/gatehouse/gatehouse/tui/keys"
 	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/pane"
+	"github.com/gatehouse/gatehouse/tui/session"
 )
 
 // A run takes two rows: what it is, and its last event.
@@ -40,18 +42,20 @@ func (m *Runs) listBox(w int) look.Box {
 		s.Rows = pane.Empty(inner, s.Height, "No run matches.", look.Dim.Text("Esc clears the filter."))
 	case m.loaded:
 		s.Rows = pane.Empty(inner, s.Height, "No runs yet.",
-			look.Plain.Text("Each task that an agent logs or asks about becomes a run."), nil,
+			look.Plain.Text("Each coding session, and each task that an agent reports, becomes a run."), nil,
 			look.Join(look.Accent.Text("gatehouse connect claude"), look.Dim.Text("   let Claude Code report here")))
 	}
 	return look.Box{Width: w, Sections: []look.Section{s}, Focused: !m.tail.Focused}
 }
 
-func item(r runs.Run, w int, now time.Time) []look.Line {
+func item(r runs.Listed, w int, now time.Time) []look.Line {
 	state := r.StateAt(now)
 	symbol, word, role := "○ ", string(state), look.Dim
 	switch state {
 	case runs.Running:
-		symbol, role = "● ", look.Accent
+		symbol, word, role = "● ", "working", look.Accent
+	case runs.WaitingInHost:
+		symbol, word, role = "◆ ", "asking in its own window", look.Warn
 	case runs.WaitingForApproval:
 		symbol, word, role = "◆ ", "waiting for you", look.Warn
 	case runs.Completed:
@@ -60,14 +64,19 @@ func item(r runs.Run, w int, now time.Time) []look.Line {
 		symbol, role = "✗ ", look.Bad
 	default:
 	}
-	last := r.LastSummary
+	last := look.Dim.Text(r.LastSummary)
 	if r.LastKind != runs.KindEvent && state != runs.WaitingForApproval {
-		last = audit.Say(r.LastKind).Verb + ": " + last
+		last = look.Dim.Text(audit.Say(r.LastKind).Verb + ": " + r.LastSummary)
 	}
-	right := look.Join(look.Key.Text(look.Project(r.Caller.Project)).Cut(w/5), look.Dim.Text(look.Age(now.Sub(r.StartedAt.Time))).Right(5))
+	standing := role.Text(word)
+	if r.Paused && state != runs.Ended {
+		standing = look.List(look.Urgent.Text("paused"), standing)
+	}
+	place := look.List(session.Tag(r.Caller.Project, r.Number), look.Dim.Text(r.Branch)).Cut(w * 2 / 5)
+	age := look.Dim.Text(look.Age(now.Sub(r.StartedAt.Time))).Right(5)
 	return []look.Line{
-		look.Spread(look.Join(role.Text(symbol), look.Strong.Text(r.Title)), right, w),
-		look.Join(look.Space(2), look.List(role.Text(word), look.Dim.Text(last))),
+		look.Spread(look.Join(role.Text(symbol), look.Strong.Text(r.Title)), look.Join(place, age), w),
+		look.Join(look.Space(2), look.List(standing, last)),
 	}
 }
 
@@ -81,5 +90,6 @@ func (m *Runs) Footer() look.Line {
 	case len(m.runs) == 0:
 		return pane.Hints(keys.Pane, keys.Quit)
 	}
-	return pane.Hints(keys.Down, keys.Up, keys.Open.As("tail"), keys.Search.As("filter"))
+	hints := slices.Concat([]keys.Binding{keys.Open.As("tail")}, session.Hints(m.runs[m.cursor.Index].Run))
+	return m.frame.Hints(append(hints, keys.Search.As("filter"), keys.Down, keys.Up)...)
 }

@@ -39,7 +39,7 @@ func console(r *rig.Rig) (*house.House, house.Desks) {
 	go func() { _, _ = io.Copy(io.Discard, screen) }()
 	closed := make(chan error)
 	go func() {
-		closed <- tui.Run(h.Context(), h, desks, tui.Terminal{In: tty, Out: tty, Getenv: func(string) string { return "" }}, "")
+		closed <- tui.Run(h.Context(), h, desks, tui.Terminal{In: tty, Out: tty, Getenv: func(string) string { return "" }}, tui.Options{})
 	}()
 	r.Cleanup(func() { r.Must(h.Close()); r.Must(<-closed) })
 	return h, desks
@@ -54,14 +54,14 @@ func BenchmarkVerdict(b *testing.B) {
 		for n := range size.samples {
 			waiting := a.Start("request_decision_and_poll", request, n, size.filler)
 			_, thread, _ := strings.Cut(strings.TrimSuffix(<-a.Progress, ")"), "(")
-			shown, err := gate.Read(b.Context(), h.Journal.Reader, gate.ThreadID(thread))
+			shown, err := gate.Load(b.Context(), h.Journal, gate.ThreadID(thread))
 			r.Must(err)
 			time.Sleep(20*time.Millisecond + time.Duration(len(size.filler))*100) // the person reads
 			syncs.add(sync)
 			echoes.add(roundTrip)
 			time.Sleep(5 * time.Millisecond)
 			start := time.Now()
-			r.Must(desks.Gate.Approve(b.Context(), shown.Request.Seen()))
+			r.Must(desks.Gate.Approve(b.Context(), shown.Seen()))
 			verdicts = append(verdicts, waiting.Reply().At.Sub(start))
 		}
 		report(b, "verdict to caller, median ("+size.name+")", ms(verdicts.median()), ms(syncs.median()+2*echoes.median()), "ms",

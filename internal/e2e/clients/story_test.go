@@ -9,21 +9,21 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/gatehouse/gatehouse/internal/e2e/claude"
+	"github.com/gatehouse/gatehouse/internal/e2e/agents"
 	"github.com/gatehouse/gatehouse/internal/e2e/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(func() int { return claude.Isolate(m) }) }
+func TestMain(m *testing.M) { rig.Main(func() int { return agents.Isolate(m) }) }
 
 type object = map[string]any
 
-func gateTool(name string, input object) claude.Turn {
+func gateTool(name string, input object) agents.Turn {
 	input["task_id"] = "order-1042"
-	return claude.Turn{Tool: "mcp__gatehouse__stacksona_" + name, Input: input}
+	return agents.Turn{Tool: "mcp__gatehouse__stacksona_" + name, Input: input}
 }
 
 func TestTheRefundStoryWithClaudeCode(t *testing.T) {
-	client := claude.New(t, func(results []claude.Result) claude.Turn {
+	client := agents.Claude(t, func(results []agents.Result) agents.Turn {
 		field := func(i int, path string) string { return gjson.Get(results[i].Text, path).Str }
 		switch len(results) {
 		case 0:
@@ -38,13 +38,13 @@ func TestTheRefundStoryWithClaudeCode(t *testing.T) {
 		case 3, 4:
 			return gateTool("validate_approval_token", object{"signature": field(2, "approval_token"), "payload": object{"amount": 250}})
 		}
-		return claude.Turn{Text: "All done."}
+		return agents.Turn{Text: "All done."}
 	})
 	r := rig.In(t, client.Home, client.Project, client.Env())
 	r.Run("connect", "claude")
 	c := r.Console(120, 30)
 	var out strings.Builder
-	agent := client.Command("-p", "go", "--permission-mode", "manual", "--allowedTools", "mcp__gatehouse")
+	agent := client.Headless()
 	agent.Stdout, agent.Stderr = &out, &out
 	r.Must(agent.Start())
 

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse/gatehouse/internal/hooks"
+	"github.com/gatehouse/gatehouse/internal/hookwire"
+	"github.com/gatehouse/gatehouse/internal/house"
+	"github.com/gatehouse/gatehouse/internal/places"
+	"github.com/gatehouse/gatehouse/internal/sessions"
+)
+
+func hookCommand() *cobra.Command {
+	var home places.Home
+	var direct bool
+	cmd := &cobra.Command{
+		Use:   "hook HOST",
+		Short: "Answer one event of a coding agent, for a host to start",
+		Long: "hook reads one event from standard input and prints the host's reply. It asks the\n" +
+			"console if one is open, and otherwise applies and records the rules itself.",
+		ValidArgs: hooks.Hosts(), Args: cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVar(&home.Config, "config", "", "the `folder` of rules.toml, if not the usual one")
+	cmd.Flags().StringVar(&home.Data, "data", "", "the `folder` of the store, if not the usual one")
+	cmd.Flags().BoolVar(&direct, "direct", false, "do not ask the console")
+	cmd.MarkFlagsRequiredTogether("config", "data")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request, err := hookwire.NewRequest(args[0], os.Getenv, os.Stdin)
+		if err != nil {
+			return err
+		}
+		var lost error
+		if home.Data == "" {
+			home, lost = places.FindHome()
+		}
+		if lost == nil && !direct {
+			if console, err := hookwire.Dial(home); err == nil {
+				if reply, err := console.Ask(request); err == nil || errors.Is(err, hookwire.ErrHostGone) {
+					return errors.Join(exitWith(reply), err)
+				}
+			}
+		}
+		return exitWith(hooks.Respond(cmd.Context(), request, func(ctx context.Context, e sessions.Event) (sessions.Answer, error) {
+			if lost != nil {
+				return sessions.Answer{}, lost
+			}
+			return answerAlone(ctx, home, e)
+		}))
+	}
+	return cmd
+}
+
+func exitWith(reply hookwire.Reply) error {
+	if code := reply.Print(os.Stdout, os.Stderr); code != 0 {
+		return exitCode(code)
+	}
+	return nil
+}
+
+// answerAlone leaves the store open. The answer is on disk, the process is about
+// to end, and closing would copy the log into the store on every tool call.
+func answerAlone(ctx context.Context, home places.Home, e sessions.Event) (_ sessions.Answer, err error) {
+	defer func() {
+		// A panic exits with 2, which a host would take for a refusal of any event.
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error: %v", fault)
+		}
+	}()
+	h, err := house.Visit(ctx, home)
+	if err != nil {
+		return sessions.Answer{}, err
+	}
+	return h.Sessions.Handle(ctx, e, nil)
+}

@@ -1,0 +1,152 @@
+// Package doctor checks a whole set-up. It changes nothing in it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/hosts"
+	"github.com/gatehouse/gatehouse/internal/house"
+	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
+	"github.com/gatehouse/gatehouse/internal/policy"
+	"github.com/gatehouse/gatehouse/internal/settings"
+	"github.com/gatehouse/gatehouse/internal/version"
+)
+
+// Section is the findings about one part of the set-up. A finding that is OK and
+// has a remedy is advice.
+type Section struct {
+	Title    string
+	Findings []hosts.Finding
+}
+
+func (s *Section) fine(what string)           { s.add(true, what, "") }
+func (s *Section) advise(what, remedy string) { s.add(true, what, remedy) }
+func (s *Section) fault(what, remedy string)  { s.add(false, what, remedy) }
+
+func (s *Section) add(ok bool, what, remedy string) {
+	s.Findings = append(s.Findings, hosts.Finding{OK: ok, What: what, Remedy: remedy})
+}
+
+// Examine checks gatehouse itself, the user's files, and each host that is installed.
+func Examine(ctx context.Context, home places.Home) []Section {
+	own, files := Section{Title: "gatehouse " + version.String()}, Section{Title: "Files"}
+	launch, err := hosts.ThisLaunch()
+	if err != nil {
+		own.fault(err.Error(), "Run `go install ./cmd/...`, and then the installed gatehouse.")
+	} else {
+		own.checkHook(ctx, launch)
+	}
+	own.checkConsole(ctx, home)
+	files.checkFiles(ctx, home)
+
+	sections := []Section{own, files}
+	for _, host := range hosts.All() {
+		if section := (Section{Title: host.Title}); host.Present() || host.Connected() {
+			section.Findings = host.Check(launch)
+			// A host that was left alone on purpose is no fault, so long as some host is connected.
+			if !host.Connected() && len(section.Findings) == 1 && slices.ContainsFunc(hosts.All(), hosts.Host.Connected) {
+				section.Findings[0].OK = true
+			}
+			sections = append(sections, section)
+		}
+	}
+	if len(sections) == 2 {
+		none := Section{Title: "Hosts"}
+		none.advise("No coding client was found for this user.", "Install one, then run `gatehouse connect HOST`.")
+		sections = append(sections, none)
+	}
+	return sections
+}
+
+// checkHook has the real hook judge a command, in a home of its own.
+func (s *Section) checkHook(ctx context.Context, launch hosts.Launch) {
+	argv := []string{launch.Relay}
+	if launch.Relay == "" {
+		s.advise("gatehouse-hook is not beside gatehouse, so each tool call takes a few milliseconds longer.",
+			"Run `go install ./cmd/...`, then `gatehouse connect HOST` again.")
+		argv = []string{launch.Program, "hook"}
+	}
+	dir, err := os.MkdirTemp("", "doctor")
+	if err != nil {
+		s.fault("The hook could not be tried: "+err.Error(), "Set TMPDIR to a folder that can be written.")
+		return
+	}
+	defer os.RemoveAll(dir)
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], append(argv[1:], "claude", "--config", dir, "--data", dir)...)
+	cmd.Stdin = strings.NewReader(`{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":"/",` +
+		`"tool_name":"Bash","tool_input":{"command":"git push --force"}}`)
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "permissionDecision") {
+		s.fault(fmt.Sprintf("The hook did not stop a force push (%v): %s", err, out), "Install gatehouse and gatehouse-hook again, together.")
+		return
+	}
+	s.fine("The hook works: " + argv[0])
+}
+
+func (s *Section) checkConsole(ctx context.Context, home places.Home) {
+	switch holder, open := house.Find(ctx, home); {
+	case !open:
+		s.advise("No console is open. Rules still hold, but nothing can be asked of you here.", "Run `gatehouse` beside your agents.")
+	case holder.Version != version.String():
+		s.fault(fmt.Sprintf("The running %s is version %s.", holder.Mode, holder.Version), "Restart it.")
+	default:
+		s.fine(fmt.Sprintf("The %s is running, as process %d.", holder.Mode, holder.PID))
+	}
+}
+
+func (s *Section) checkFiles(ctx context.Context, home places.Home) {
+	for _, path := range []string{home.Store(), home.Key()} {
+		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
+			s.fault(path+" can be read by other users.", "Run `chmod 600` on it.")
+		}
+	}
+	store, err := journal.OpenReader(ctx, home.Store())
+	switch {
+	case errors.Is(err, journal.ErrNoStore):
+		s.fine("The store will be made at first use: " + home.Store())
+	case err != nil:
+		s.fault(err.Error(), "Until it opens, every tool call is blocked. Restore it from a backup, or move it away to start afresh.")
+	default:
+		defer store.Close()
+		if chain, err := store.Verify(ctx); err != nil {
+			s.fault(err.Error(), "Restore "+home.Store()+" from a backup, or keep it as evidence and move it away.")
+		} else {
+			s.fine(fmt.Sprintf("The journal is intact, up to entry %d: %s", chain.To.Seq, home.Store()))
+		}
+	}
+	s.checkFile(ctx, store, home, config.RulesFile, func(text string) error { _, err := policy.Parse(text); return err })
+	s.checkFile(ctx, store, home, config.ConfigFile, func(text string) error { _, err := config.Parse(text); return err })
+}
+
+func (s *Section) checkFile(ctx context.Context, store *journal.Reader, home places.Home, name string, parse func(string) error) {
+	path := filepath.Join(home.Config, name)
+	text, err := config.ReadText(path)
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err == nil || missing {
+		err = parse(text)
+	}
+	accepted := true
+	if err == nil && store != nil {
+		accepted, err = settings.IsAccepted(ctx, store, home, name, text)
+	}
+	switch {
+	case err != nil:
+		s.fault(err.Error(), "Mend "+path+". Until then, what you last accepted stays in force.")
+	case !accepted:
+		s.fault(path+" has a change that is not approved.", "Approve it in the console's Inbox.")
+	case !missing:
+		s.fine(path + " is in force.")
+	}
+}

@@ -1,0 +1,75 @@
+package card
+
+import (
+	"cmp"
+
+	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/toolcall"
+	"github.com/gatehouse/gatehouse/tui/look"
+	"github.com/gatehouse/gatehouse/tui/session"
+)
+
+// Call lays out a held tool call in the way that suits it. It reads the files
+// that the call would change, and passes them through mask.
+func Call(d gate.Dossier, call toolcall.Call, w int, mask func(string) string) Card {
+	s := &sheet{width: w}
+	s.call(d, call, mask)
+	facts, project := d.Current.Call, d.Run.Caller.Project
+	var folder []row
+	if call.Effects.Cwd != project && call.Kind != toolcall.Plan && call.Kind != toolcall.Ask {
+		folder = rowsOf("In folder", look.Path(call.Effects.Cwd), look.Warn)
+	}
+	s.gap()
+	s.facts(folder, fact("Why asked", d.Current.Why))
+	binding := len(s.lines)
+
+	if facts.Subagent != "" {
+		s.facts(fact("From", "a subagent"))
+	}
+	s.facts(fact("Agent says", call.Says), fact("You asked", d.Run.Title))
+	s.before(d)
+	return Card{callTitle(d), s.lines, binding}
+}
+
+func (s *sheet) call(d gate.Dossier, call toolcall.Call, mask func(string) string) {
+	tool := rowsOf("Tool", call.Tool, look.Accent)
+	switch {
+	case call.Kind == toolcall.Shell:
+		s.command(call.Text, d.Current.Call.Marks)
+	case len(call.Changes) > 0:
+		for _, change := range call.Changes {
+			s.change(call, change, d.Run.Caller.Project, mask)
+		}
+	case call.Kind == toolcall.Plan:
+		s.markdown(call.Text)
+	case call.Kind == toolcall.Ask:
+		for _, q := range call.Questions {
+			lines, _ := Question(q, s.width, func(int) look.Line { return look.Dim.Text("  ○ ") })
+			s.gap()
+			s.lines = append(s.lines, lines...)
+		}
+	default:
+		s.action(tool, fieldRows(call.Rest))
+		return
+	}
+	if rest := fieldRows(call.Rest); len(rest) > 0 {
+		s.gap()
+		s.action(nil, rest)
+	}
+}
+
+// EditedCall lays out a reviewer's edit of a tool call, before it is approved.
+func EditedCall(d gate.Dossier, input payload.Payload, w int) Card {
+	s := &sheet{width: w, signs: true}
+	s.note(look.Change.Text("↩"), look.Join(look.Change.Text("Your edit. "), look.Plain.Text("It runs as edited, and the agent is told.")))
+	s.gap()
+	p := edited(d, input)
+	s.action(p.tool, around(p.fields, 3))
+	return Card{callTitle(d), s.lines, len(s.lines)}
+}
+
+func callTitle(d gate.Dossier) look.Line {
+	return look.List(session.Tag(d.Run.Caller.Project, d.Run.Number), look.Plain.Text(d.Run.Branch),
+		look.Strong.Text(cmp.Or(d.Current.Call.Host, d.Run.Caller.Agent)))
+}

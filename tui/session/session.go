@@ -1,0 +1,93 @@
+// Package session is what the Inbox and the Runs pane both do with a coding
+// session: name it, go to it and pause it.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/gatehouse/gatehouse/internal/runs"
+	"github.com/gatehouse/gatehouse/internal/sessions"
+	"github.com/gatehouse/gatehouse/tui/keys"
+	"github.com/gatehouse/gatehouse/tui/look"
+	"github.com/gatehouse/gatehouse/tui/pane"
+)
+
+var colours = []look.Role{look.Key, look.Change, look.Literal, look.Good, look.Accent, look.Warn}
+
+// Tag names a run's project. A session has its number too, and a colour by that number.
+func Tag(project string, number int) look.Line {
+	if number == 0 {
+		return look.Key.Text(look.Project(project))
+	}
+	return colours[(number-1)%len(colours)].Textf("#%d %s", number, look.Project(project))
+}
+
+// Controls holds the keys that act on a session.
+type Controls struct {
+	Ctx   context.Context
+	Desk  *sessions.Desk
+	Guard *pane.Guard
+}
+
+// Key acts on a run, and reports whether k is one of the session keys.
+func (c Controls) Key(k tea.KeyMsg, run runs.Run) (tea.Cmd, bool) {
+	intend := func(doing string, act tea.Cmd) (tea.Cmd, bool) {
+		return c.Guard.Intend(pane.Intent{Doing: doing, Act: func() tea.Cmd { return act }}), true
+	}
+	switch {
+	case run.Kind != runs.KindOfSession || c.Guard.Typing():
+	case keys.Jump.Is(k):
+		return intend("Going there", func() tea.Msg { return pane.Failed(jump(c.Ctx, run)) })
+	case keys.Pause.Is(k):
+		return intend("Switching", func() tea.Msg { return c.togglePause(run) })
+	}
+	return nil, false
+}
+
+// Hints returns the keys for a run.
+func Hints(run runs.Run) (hints []keys.Binding) {
+	if run.Paused {
+		hints = append(hints, keys.Pause.As("resume"))
+	} else if run.Kind == runs.KindOfSession {
+		hints = append(hints, keys.Pause)
+	}
+	if run.TmuxPane != "" {
+		hints = append(hints, keys.Jump)
+	}
+	return hints
+}
+
+func (c Controls) togglePause(run runs.Run) tea.Msg {
+	paused, err := c.Desk.TogglePause(c.Ctx, run.ID)
+	if err != nil {
+		return pane.Failure(err)
+	}
+	text := look.Good.Text(" goes on")
+	if paused {
+		text = look.Warn.Text(" is paused: every call is held")
+	}
+	return pane.Flash{Text: look.Join(Tag(run.Caller.Project, run.Number), text)}
+}
+
+// paneID keeps what a hook reported from being read by tmux as anything else.
+var paneID = regexp.MustCompile(`^%\d+$`)
+
+func jump(ctx context.Context, run runs.Run) error {
+	if !paneID.MatchString(run.TmuxPane) || !strings.HasPrefix(run.TmuxSocket, "/") || strings.HasSuffix(run.TmuxSocket, ";") {
+		return errors.New("that session is not in tmux")
+	}
+	for _, command := range []string{"select-window", "select-pane", "switch-client"} {
+		out, err := exec.CommandContext(ctx, "tmux", "-S", run.TmuxSocket, command, "-t", run.TmuxPane).CombinedOutput()
+		if err != nil && command != "switch-client" { // no client may be attached
+			return fmt.Errorf("tmux: %w: %s", err, strings.TrimSpace(string(out)))
+		}
+	}
+	return nil
+}
