@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/payload"
@@ -46,8 +47,13 @@ type Rules []Rule
 // Judge returns the strictest verdict among the rules that match. What cannot
 // be evaluated never allows: an allow rule does not match, and a deny rule asks.
 func (rules Rules) Judge(a Action, used Usage) (Ruling, error) {
-	t := trial{action: &a, rules: rules, usage: used}
-	ruling := t.byTool()
+	t := newTrial(&a, rules, used)
+	var ruling Ruling
+	if a.Call.hasParts() {
+		ruling = t.byParts().ruling()
+	} else {
+		ruling = t.asWhole()
+	}
 	if t.err != nil {
 		return Ruling{}, t.err
 	}
@@ -59,7 +65,12 @@ type trial struct {
 	action *Action
 	rules  Rules
 	usage  Usage
+	tool   string
 	err    error
+}
+
+func newTrial(a *Action, rules Rules, usage Usage) *trial {
+	return &trial{action: a, rules: rules, usage: usage, tool: strings.TrimSpace(a.Tool)}
 }
 
 // opinion is what one rule says of one thing. With no verdict, it says why not.
@@ -82,7 +93,7 @@ func (o *opinion) hear(other opinion) {
 	o.risk = risk
 }
 
-func (t *trial) byTool() Ruling {
+func (t *trial) asWhole() Ruling {
 	o := opinion{why: "no rule matches", risk: t.action.Risk}
 	for i := range t.rules {
 		if r := &t.rules[i]; r.Tool != "" && !r.aboutParts() {

@@ -67,7 +67,7 @@ func (s ruleSpec) compile() (r Rule, key string, err error) {
 	if key, err = s.subject(&r); err != nil {
 		return r, key, err
 	}
-	r.Then = Verdict(slices.Index(verdictNames, strings.ToLower(strings.TrimSpace(s.Then))))
+	r.Then = verdictNamed(s.Then)
 	if r.Then <= None {
 		return r, "then", fmt.Errorf(`then must be "allow", "ask" or "deny", not %q`, s.Then)
 	}
@@ -107,6 +107,10 @@ func (s ruleSpec) compile() (r Rule, key string, err error) {
 	r.Name = strings.TrimSpace(s.Name)
 	r.Name = r.nameOrDefault()
 	return r, "", nil
+}
+
+func verdictNamed(name string) Verdict {
+	return Verdict(slices.Index(verdictNames, strings.ToLower(strings.TrimSpace(name))))
 }
 
 func (r *Rule) nameOrDefault() string {

@@ -1,5 +1,6 @@
-// Package policy decides requests without a person. It is pure: it reads no
-// store and no clock, and knows only what it is handed.
+// Package policy decides requests without a person. It reads no store and no
+// clock, and runs nothing. It looks at the file system only to resolve the links,
+// globs and searches of a coding agent's call.
 package policy
 
 import (

@@ -37,7 +37,7 @@ func (s ruleSpec) subject(r *Rule) (key string, err error) {
 	}
 	if s.BuiltIn != nil {
 		r.Overrides = *s.BuiltIn
-		if err := checkOverride(r.Overrides); err != nil {
+		if err := checkOverride(r.Overrides, verdictNamed(s.Then)); err != nil {
 			return "builtin", err
 		}
 	}
