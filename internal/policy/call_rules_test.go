@@ -139,7 +139,7 @@ func TestPartsSayWhereAndWhy(t *testing.T) {
 		parts = append(parts, strings.Join([]string{command[p.Start:p.End], p.Verdict.String(), p.Why}, " | "))
 	}
 	want := []string{
-		"git fetch |  | git is not known to be read-only",
+		"git fetch |  | this use of git is not known to be read-only",
 		"timeout 5 git push -f | ask | rewrites remote history (built-in: force push)",
 		"> log |  | no rule allows writing log",
 		"'ls' | allow | only reads inside the project (built-in: read-only)",

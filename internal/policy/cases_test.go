@@ -79,8 +79,8 @@ func TestJoiningNeverLoosens(t *testing.T) {
 		var allowed, all []string
 		for _, c := range cases {
 			alone := rulingOn(t, rules, p.shell(c.Command))
-			// These would swallow the text that is joined to them.
-			if strings.ContainsAny(c.Command, "#\n") || strings.HasSuffix(c.Command, "&") || strings.Contains(alone.Why, "cannot be parsed") {
+			// These would swallow the text that is joined to them, or be a syntax error.
+			if strings.ContainsAny(c.Command, "#\n") || strings.HasPrefix(c.Command, "!") || strings.HasSuffix(c.Command, "&") || strings.Contains(alone.Why, "cannot be parsed") {
 				continue
 			}
 			if all = append(all, c.Command); alone.Verdict == policy.Allow && !strings.Contains(c.Command, "cd ") {
@@ -89,7 +89,11 @@ func TestJoiningNeverLoosens(t *testing.T) {
 		}
 		holds := func(i, j, k uint16) bool {
 			other := all[int(j)%len(all)]
-			joined := strings.NewReplacer("A", allowed[int(i)%len(allowed)], "B", other).Replace(joints[int(k)%len(joints)])
+			joint := joints[int(k)%len(joints)]
+			if joint == "A | B" && strings.HasPrefix(other, "rg ") {
+				return true // like a cd, a pipe changes what is read: rg searches it instead of the folder
+			}
+			joined := strings.NewReplacer("A", allowed[int(i)%len(allowed)], "B", other).Replace(joint)
 			alone, together := rulingOn(t, rules, p.shell(other)), rulingOn(t, rules, p.shell(joined))
 			if strictness(together.Verdict) < strictness(alone.Verdict) {
 				t.Logf("%q is %q, but %q is %q", other, alone.Verdict, joined, together.Verdict)
@@ -144,6 +148,8 @@ func TestHugeCommandsAreAskedQuickly(t *testing.T) {
 		"nested braces": "echo " + r("{a,", 100_000) + r("}", 100_000),
 		"doubling":      "a=xxxxxxxx;" + r("a=$a$a;", 60),
 		"loops":         r("for a in 1 2 3 4; do ", 20) + "ls;" + r(" done;", 20),
+		"assignments":   r("a=1 ", 200_000) + "ls",
+		"branches":      "if a; then b; " + r("elif a; then b; ", 60_000) + "fi",
 		"paths":         "cat " + r("a ", 6_000),
 	} {
 		start := time.Now()
@@ -152,8 +158,6 @@ func TestHugeCommandsAreAskedQuickly(t *testing.T) {
 		}
 		if took := time.Since(start); took > 20*time.Second {
 			t.Errorf("%s took %s", name, took)
-		} else {
-			t.Log(name, took)
 		}
 	}
 }

@@ -86,10 +86,9 @@ func TestAppendRefusesWhatCannotBeReadBack(t *testing.T) {
 }
 
 func TestRemoveTakesOneRuleAndItsComment(t *testing.T) {
-	for name, want := range map[string]string{
-		"a": "# My rules.\n\n" + annotated[strings.Index(annotated, "# A loose"):],
-		"b": annotated[:strings.Index(annotated, "\n# About b")],
-	} {
+	_, afterA, _ := strings.Cut(annotated, "min = 1.5\n")
+	beforeB, _, _ := strings.Cut(annotated, "\n# About b")
+	for name, want := range map[string]string{"a": "# My rules.\n" + afterA, "b": beforeB} {
 		if got, err := policy.Remove(annotated, name); err != nil || got != want {
 			t.Errorf("without %s: %v\n%s", name, err, got)
 		}

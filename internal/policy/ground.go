@@ -13,7 +13,7 @@ const (
 	maxPath  = 4096
 	maxLinks = 40
 	// maxLookups bounds the file system calls that resolve the paths of one call.
-	maxLookups = 50_000
+	maxLookups = 20_000
 )
 
 // place is an absolute path in slash form, as written and with links resolved.

@@ -15,7 +15,7 @@ func (h *hearing) judgeTree(at *target, p builtin.Path, named *opinion) {
 		if r.Then == Allow || !r.guards(p.Role) {
 			continue
 		}
-		if _, plainly := h.ground.mayLieBelow(r, at.place); plainly {
+		if _, plainly := h.ground.mayLieBelow(r, at); plainly {
 			h.restrict(h.consult(r, min(unknown, h.concerns(r)), p.Text+" holds what the rule is about"))
 		}
 	}

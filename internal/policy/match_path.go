@@ -129,8 +129,11 @@ func literalBase(pattern string) (base, rest string) {
 
 // mayLieBelow reports whether a rule's path could cover something in a folder,
 // and plainly whether the folder that it names is in there.
-func (g *ground) mayLieBelow(r *Rule, folder place) (may, plainly bool) {
+func (g *ground) mayLieBelow(r *Rule, folder *target) (may, plainly bool) {
 	at, pattern := anchored(r.Path)
+	if at == atProject && len(folder.names[at]) == 1 && startsApart(pattern, folder.names[at][0]) {
+		return false, false
+	}
 	base, rest := literalBase(pattern)
 	switch at {
 	case atProject, aboveProject:

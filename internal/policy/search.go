@@ -49,7 +49,7 @@ func (h *hearing) search(root *target, s builtin.Search) {
 	if root.real == "" || isFile(root.real) {
 		return
 	}
-	if s.Excludes {
+	if s.Excludes || len(s.Include) > 32 {
 		s.Include = nil
 	}
 	var watching []*Rule
@@ -58,7 +58,7 @@ func (h *hearing) search(root *target, s builtin.Search) {
 		if r.Then == Allow || !r.guards(builtin.Reads) {
 			continue
 		}
-		if may, plainly := h.ground.mayLieBelow(r, root.place); may && h.consult(r, h.concerns(r), "").verdict > Allow {
+		if may, plainly := h.ground.mayLieBelow(r, root); may && h.consult(r, h.concerns(r), "").verdict > Allow {
 			if watching = append(watching, r); plainly && s.Include == nil && s.Prune == nil {
 				plain = r.Path
 			}
@@ -139,9 +139,12 @@ func (h *hearing) reach(file place, name string, watching []*Rule) {
 func included(globs []string, name string) bool {
 	name = strings.ToLower(name)
 	return globs == nil || slices.ContainsFunc(globs, func(pattern string) bool {
+		if len(pattern) > 200 || strings.Count(pattern, "{") > 3 { // matching could take too long
+			return true
+		}
 		pattern = strings.ToLower(pattern)
 		last := path.Base(pattern)
-		if !doublestar.ValidatePattern(last) || strings.Contains(pattern, "[") || len(pattern) > 200 || glob(pattern, name) ||
+		if !doublestar.ValidatePattern(last) || strings.Contains(pattern, "[") || glob(pattern, name) ||
 			(last != pattern && strings.Contains(pattern[:len(pattern)-len(last)], "{")) {
 			return true
 		}

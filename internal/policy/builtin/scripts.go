@@ -24,7 +24,8 @@ func jqOnlyPrints(script string) bool {
 
 // sedOnlyPrints accepts addresses and the commands that neither run, read nor write.
 func sedOnlyPrints(script string) bool {
-	s, ok := script, true
+	s := script
+	var ok bool
 	for {
 		if s = strings.TrimLeft(s, " \t\n;{}"); s == "" {
 			return true

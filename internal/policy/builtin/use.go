@@ -71,6 +71,9 @@ func Read(name string, args []shell.Word) *Use {
 	}
 	if first == nil {
 		first = start.read(&form{Flags: p.Global, Other: p.OtherGlobal, Acts: true, roles: []string{"any..."}})
+		if len(p.Forms) > 0 && p.Forms[0].Sub != "" {
+			first.Refusal = "this use of " + name + " is not known to be read-only"
+		}
 	}
 	return first
 }

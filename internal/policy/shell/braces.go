@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -99,4 +100,18 @@ func mergeLiterals(parts []syntax.WordPart) (merged []syntax.WordPart) {
 		merged = append(merged, part)
 	}
 	return merged
+}
+
+// noteBrace doubts a range that bash leaves alone: zsh expands one between any
+// two characters, a slash included.
+func (f *field) noteBrace(c byte) {
+	switch {
+	case c == '{':
+		f.brace = len(f.text)
+	case c == '}' && f.brace > 0:
+		if bytes.Contains(f.text[f.brace:], []byte("..")) {
+			f.word.Origin = max(f.word.Origin, Printed)
+		}
+		f.brace = 0
+	}
 }

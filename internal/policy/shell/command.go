@@ -8,6 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+const shells = "sh bash zsh dash ksh ash mksh fish csh tcsh"
+
 // command is a simple command on its way through its wrappers.
 type command struct {
 	args []Word
@@ -48,7 +50,7 @@ func (w *walker) call(c *syntax.CallExpr, in state) outcome {
 	defer func() { w.env = saved }()
 	args := w.words(c.Args, in)
 	for _, a := range c.Assigns {
-		if assignment, safe, _ := w.assign(a, in); !safe {
+		if assignment, safe, _ := w.assign(a, in); w.spend(1) && !safe {
 			w.env = append(slices.Clip(w.env), assignment)
 		}
 	}
@@ -94,15 +96,16 @@ func (w *walker) run(c command, in state) outcome {
 		step.RunsDownload, step.Doubt = c.download, "runs its arguments as source"
 		w.emit(c.at, step)
 		return w.nested(spaced(c.args[1:]), c.at, in)
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh":
-		w.shell(c, step, in)
-		return either(in)
 	case "source", ".":
 		if step.RunsDownload = c.download || w.stdin.download; w.stdin.text != nil {
 			w.nested(*w.stdin.text, c.at, in)
 		}
 	case "python", "python2", "python3", "node", "perl", "ruby", "php":
 		step.RunsDownload = w.interpretsDownload(c)
+	}
+	if among(shells, step.Program) {
+		w.shell(c, step, in)
+		return either(in)
 	}
 	if out, ok := w.unwrap(c, step, in); ok {
 		return out

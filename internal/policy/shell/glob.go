@@ -10,6 +10,7 @@ import (
 
 const (
 	maxListed  = 20_000 // folder entries read for one script
+	maxPattern = 1_024  // bytes
 	maxMatches = 1_000  // of one glob
 )
 
@@ -21,6 +22,9 @@ const globCharacters = `*?[]\!^-`
 func (w *walker) glob(text, pattern string, at span, in state) []Word {
 	if !strings.ContainsAny(pattern, "*?]") {
 		return []Word{{Text: text}}
+	}
+	if len(pattern) > maxPattern {
+		return []Word{{Text: text, Glob: text, Origin: Printed}}
 	}
 	// Go's matcher has no character classes or leading ], and *** follows links.
 	sure := !slices.ContainsFunc([]string{"[:", "[=", "[.", `\[!`, "***"}, func(s string) bool { return strings.Contains(pattern, s) })

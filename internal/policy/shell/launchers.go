@@ -57,7 +57,7 @@ func launcherNamed(program string) (launcher, bool) {
 // Launches reports whether a program's own words are another command.
 func Launches(program string) bool {
 	l, ok := launcherNamed(program)
-	return ok && l.after == ""
+	return (ok && l.after == "") || among(shells, program)
 }
 
 // launch walks the commands that a program would start.

@@ -93,6 +93,9 @@ func (w *walker) substitute(c *syntax.CmdSubst, in state) Word {
 // printed returns the output of a statement that has been walked, if the source
 // shows it: that of pwd, echo, printf, or cat with a here-document.
 func (w *walker) printed(s *syntax.Stmt, in state) *Word {
+	if pipe, ok := s.Cmd.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) && len(s.Redirs) == 0 {
+		s = pipe.Y
+	}
 	call, ok := s.Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Args) == 0 || len(w.script.Steps) == 0 || w.script.Overflow {
 		return nil

@@ -26,7 +26,7 @@ const (
 type Script struct {
 	// Steps are in the order they would run. A loop or function may repeat one.
 	Steps []Step
-	// Overflow is set when the source passed a limit, and so Steps is not complete.
+	// Overflow is set when the source passed a limit or broke the parser, and so Steps is not complete.
 	Overflow bool
 }
 
@@ -73,7 +73,13 @@ type Step struct {
 }
 
 // Analyze returns what source could do when started in dir.
-func Analyze(source, dir, home string) Script {
+func Analyze(source, dir, home string) (script Script) {
+	// The source comes from an agent, and a fault in the parser must not take the console down.
+	defer func() {
+		if recover() != nil {
+			script = Script{Overflow: true}
+		}
+	}()
 	w := walker{}
 	w.source(source, state{dirs: []string{dir}, home: home})
 	return w.script
@@ -115,7 +121,7 @@ func spanOf(n syntax.Node) span { return span{int(n.Pos().Offset()), int(n.End()
 
 // spend reports whether the analysis may go on.
 func (w *walker) spend(work int) bool {
-	if w.work += work; w.work > maxWork || w.depth > maxDepth || w.parsed > maxSource || w.expanded > maxText {
+	if w.work += work; w.work > maxWork || w.depth > maxDepth || w.parsed > maxSource || w.expanded > maxText || len(w.env) > maxVariables {
 		w.script.Overflow = true
 	}
 	return !w.script.Overflow

@@ -130,7 +130,11 @@ func (w *walker) arithmetic(x syntax.ArithmExpr, at span, in state) {
 	if x == nil {
 		return
 	}
-	if s := spanOf(x); s.start > s.end || s.end > len(w.text) || strings.Trim(w.text[s.start:s.end], "0123456789+-*/%()<>=!&|^~?: \t") != "" {
+	s := spanOf(x)
+	if w.expanded += max(s.end-s.start, 0); !w.spend(1) {
+		return
+	}
+	if s.start > s.end || s.end > len(w.text) || strings.Trim(w.text[s.start:s.end], "0123456789+-*/%()<>=!&|^~?: \t") != "" {
 		w.doubt(at, "is arithmetic on values that are not known")
 		w.inside(x, in)
 	}

@@ -58,7 +58,7 @@ func (w *walker) compound(cmd syntax.Command, in state) outcome {
 	case *syntax.IfClause:
 		cond := w.list(c.Cond, in)
 		out := w.list(c.Then, cond.ok).any()
-		if c.Else != nil {
+		if c.Else != nil && w.spend(1) {
 			return either(out.or(w.compound(c.Else, cond.failed).any()))
 		}
 		if len(c.Cond) > 0 {

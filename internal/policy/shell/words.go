@@ -47,6 +47,8 @@ type field struct {
 	// pattern is the text with quoted glob characters escaped.
 	text, pattern []byte
 	wild, started bool
+	// brace is the length of text at the last unquoted { that is still open.
+	brace int
 }
 
 // expansion turns the parts of one word into fields.
@@ -63,7 +65,7 @@ func (e *expansion) quoted(text string) {
 	if e.expanded += len(text); !e.spend(0) {
 		return
 	}
-	e.field.text, e.started = append(e.field.text, text...), true
+	e.text, e.started = append(e.text, text...), true
 	for i := range len(text) {
 		if strings.IndexByte(globCharacters, text[i]) >= 0 {
 			e.pattern = append(e.pattern, '\\')
@@ -79,8 +81,9 @@ func (e *expansion) bare(text string) {
 			i++
 			e.quoted(text[i : i+1])
 		default:
-			e.field.text, e.pattern, e.started = append(e.field.text, c), append(e.pattern, c), true
+			e.text, e.pattern, e.started = append(e.text, c), append(e.pattern, c), true
 			e.wild = e.wild || c == '*' || c == '?' || c == '['
+			e.noteBrace(c)
 		}
 	}
 	e.expanded += len(text)
@@ -93,7 +96,7 @@ func (e *expansion) hole(origin Origin) {
 
 func (e *expansion) flush() {
 	if e.started {
-		e.word.Text = string(e.field.text)
+		e.word.Text = string(e.text)
 		e.done = append(e.done, e.field)
 	}
 	e.field = field{}
@@ -132,7 +135,7 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
 			switch {
 			case quoted:
 				e.quoted(unescape(p.Value, "$`\"\\"))
-			case !e.started && len(e.done) == 0:
+			case len(e.text) == 0 && len(e.done) == 0:
 				e.bare(e.opening(p.Value, i == len(parts)-1))
 			default:
 				e.bare(p.Value)
@@ -225,7 +228,7 @@ func (w *walker) single(word *syntax.Word, in state) Word {
 func (w *walker) joined(parts []syntax.WordPart, in state, quoted bool) Word {
 	e := expansion{walker: w, in: in, whole: true}
 	e.parts(parts, quoted)
-	e.word.Text = string(e.field.text)
+	e.word.Text = string(e.text)
 	return e.word
 }
 
