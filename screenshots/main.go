@@ -20,6 +20,7 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/terminal"
 	"github.com/gatehouse/gatehouse/screenshots/picture"
+	"github.com/gatehouse/gatehouse/tui/pane"
 )
 
 // step presses keys, waits for some text, and takes a picture if it has a name.
@@ -36,47 +37,59 @@ var (
 	paper = color.RGBA{0xfc, 0xfc, 0xfa, 0xff}
 )
 
-// ready is in the footer only while decision keys work.
-const ready = "/ filter"
+// live stands for the decision keys being live.
+const live = "(live)"
+
+// full waits until every scripted agent has asked.
+var full = step{"", "Inbox (5)", ""}
 
 var scenes = []scene{
 	{terminal.Options{Width: 124, Height: 30}, nil, []step{
-		{"", "Email 214", ""},
-		{"", ready, ""},
+		full,
+		{"j", "rewrites remote history", "command"},
+		{"k", live, ""},
 		{"r", "what should", ""},
-		{"Reduce to $250", "Reduce to $250", ""},
-		{"\r", "Revision 2", ""},
-		{"", ready, "revision"},
+		{"Reduce to $250\r", "Revision 2", ""},
+		{"", live, "revision"},
 		{"a", "Approved", ""},
-		{"2", "Release 2.14.0", ""},
-		{"jj", "smoke.passed", "runs"},
+		{"2", "completed", ""},
+		{"j", "grep -rn", "runs"},
 		{"3", "no dropped tables", "rules"},
 		{"4", "following", ""},
 		{"/refund 250\r", "Reduce to $250", "audit"},
 	}},
 	{terminal.Options{Width: 124, Height: 30, Foreground: ink, Background: paper}, nil, []step{
-		{"", "Email 214", ""},
-		{"j", "customers will see this", ""},
-		{"", ready, ""},
-		{"a", "high risk.", "light"},
+		full,
+		{"G", "IdempotencyKey", "light-diff"},
+		{"a", "Refund them now", ""},
+		{"", live, ""},
+		{"a", "Question 1 of 1", "light-question"},
+		{"\r", "dry run", "light-plan"},
+	}},
+	{terminal.Options{Width: 124, Height: 30}, nil, []step{
+		full,
+		{"j", live, ""},
+		{"a", "enter approve", ""},
+		{"\r", "npm test", ""},
+		{"G", live, ""},
+		{"A", "Always allow", "always"},
 	}},
 	{terminal.Options{Width: 80, Height: 24}, nil, []step{
-		{"", "Email 214", ""},
-		{"", ready, "narrow"},
+		full,
+		{"j", live, ""},
+		{"a", "enter approve", "narrow"},
 	}},
 	{terminal.Options{Width: 80, Height: 24, Foreground: ink, Background: paper}, nil, []step{
-		{"", "Email 214", ""},
-		{"", ready, ""},
+		full,
+		{"", live, ""},
 		{"e", "Edit the payload", ""},
-		{"\x7f\x7f\x7f\x7f320,\x13", "Your edit", ""},
-		{"", "send this edit", "narrow-light-edit"},
+		{"\x7f\x7f\x7f\x7f320,\x13", "Your edit", "narrow-light-edit"},
 	}},
 	{terminal.Options{Width: 80, Height: 24}, []string{"NO_COLOR=1"}, []step{
-		{"", "Email 214", ""},
-		{"G", "Preview", ""},
-		{"", ready, ""},
+		full,
+		{"G", live, ""},
 		{"d", "why, if you", ""},
-		{"Wait until the refunds have cleared", "cleared", "narrow-no-colour"},
+		{"Add a test for this first", "first", "narrow-no-colour"},
 	}},
 }
 
@@ -110,7 +123,7 @@ func run(out string) error {
 }
 
 func (s scene) play(ctx context.Context, cmd *exec.Cmd, out string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	t, err := terminal.Start(cmd, s.options)
 	if err != nil {
@@ -121,14 +134,16 @@ func (s scene) play(ctx context.Context, cmd *exec.Cmd, out string) error {
 		if err := t.Type(step.keys); err != nil {
 			return err
 		}
-		if err := t.Await(ctx, func(screen string) bool { return strings.Contains(screen, step.await) }); err != nil {
+		if step.await == live {
+			time.Sleep(pane.GuardTime + 200*time.Millisecond)
+		} else if err := t.Await(ctx, func(screen string) bool { return strings.Contains(screen, step.await) }); err != nil {
 			return fmt.Errorf("wait for %q: %w", step.await, err)
 		}
 		if step.picture == "" {
 			time.Sleep(50 * time.Millisecond) // the rest of the frame
 			continue
 		}
-		time.Sleep(800 * time.Millisecond) // the key guard
+		time.Sleep(pane.GuardTime + 200*time.Millisecond)
 		img, err := picture.Draw(t.Snapshot(), t.Title())
 		if err == nil {
 			err = picture.Save(filepath.Join(out, step.picture+".png"), img)

@@ -15,12 +15,13 @@ func (m *model) keys(k tea.KeyMsg) tea.Cmd {
 	}
 	var cmds []tea.Cmd
 	for i, r := range k.Runes {
-		if m.panes[m.front].Capturing() && !m.guard.Intending() {
+		one := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}
+		if m.panes[m.front].Capturing() && !m.guard.Intending() && !keys.Up.Is(one) && !keys.Down.Is(one) {
 			cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: k.Runes[i:], Paste: true}))
 			break
 		}
 		m.guard.Stray()
-		cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}), m.arrange())
+		cmds = append(cmds, m.key(one), m.arrange())
 	}
 	return tea.Batch(cmds...)
 }

@@ -76,7 +76,7 @@ func (n *notifier) announce() tea.Cmd {
 	if n.resting || len(n.queued) == 0 {
 		return nil
 	}
-	text := visible.Cut(visible.Line(n.queued[0]), 120)
+	text := visible.Cut(visible.Line(n.queued[len(n.queued)-1]), 120)
 	if more := len(n.queued) - 1; more > 0 {
 		text += fmt.Sprintf(" (and %d more)", more)
 	}

@@ -17,7 +17,7 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Try the console with scripted agents",
 		Long: "demo opens the console on a throw-away home. Scripted agents reach it through the\n" +
-			"real bridge and answer your notes and edits. They do nothing outside that home.",
+			"real bridge and hook, and answer your notes and edits. They do nothing outside that home.",
 		Args: cobra.NoArgs,
 		RunE: runDemo,
 	}

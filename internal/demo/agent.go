@@ -14,33 +14,35 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-// agent is a scripted MCP client. After its first error it does nothing more,
-// which keeps the scripts free of error handling.
+// script is what every scripted part has. After its first error it does nothing
+// more, which keeps the scripts free of error handling.
+type script struct {
+	ctx context.Context
+	err error
+}
+
+// agent is a scripted MCP client.
 type agent struct {
-	ctx    context.Context
+	script
 	client *client.Client
-	err    error
 }
 
 func (s Stage) start(ctx context.Context, name, project string) (*agent, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
+	program := s.program
 	dir := filepath.Join(s.dir, project)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	bridge := transport.WithCommandFunc(func(context.Context, string, []string, []string) (*exec.Cmd, error) {
 		cmd := exec.CommandContext(ctx, program, "mcp")
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GATEHOUSE_HOME="+s.dir)
+		cmd.Dir, cmd.Env = dir, s.environment()
 		return cmd, nil
 	})
 	c, err := client.NewStdioMCPClientWithOptions(program, nil, nil, bridge)
 	if err != nil {
 		return nil, fmt.Errorf("start the bridge for %s: %w", name, err)
 	}
-	a := &agent{ctx: ctx, client: c}
+	a := &agent{script{ctx: ctx}, c}
 	_, a.err = c.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: name, Version: "demo"}}})
 	return a, nil
 }
@@ -74,7 +76,7 @@ func (a *agent) call(tool string, arguments any) (got answer) {
 	return got
 }
 
-func (a *agent) pause(d time.Duration) {
+func (a *script) pause(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-a.ctx.Done():

@@ -1,10 +1,11 @@
-// Package demo plays scripted agents against a throw-away home. Each is an MCP
-// client of a real bridge process, so the console sees what it would in use.
+// Package demo plays scripted agents against a throw-away home. Each goes through
+// a real bridge or hook process, so the console sees what it would in use.
 package demo
 
 import (
 	"context"
 	_ "embed"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -20,13 +21,29 @@ var rules []byte
 // Stage is a folder with a home and the agents' projects.
 type Stage struct {
 	Home places.Home
-	dir  string
+	// dir holds the projects.
+	dir, program string
 }
 
 // Prepare sets the stage in an empty folder.
 func Prepare(dir string) (Stage, error) {
-	s := Stage{Home: places.HomeIn(dir), dir: dir}
-	return s, os.WriteFile(filepath.Join(dir, config.RulesFile), rules, 0o600)
+	s := Stage{Home: places.HomeIn(filepath.Join(dir, "home"))}
+	var err error
+	if s.dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return s, err
+	}
+	if s.program, err = os.Executable(); err != nil {
+		return s, err
+	}
+	if err := s.Home.Create(); err != nil {
+		return s, err
+	}
+	return s, os.WriteFile(filepath.Join(s.Home.Config, config.RulesFile), rules, 0o600)
+}
+
+// environment leaves out the user's own, which would name their tmux pane and their hosts.
+func (s Stage) environment() []string {
+	return []string{"GATEHOUSE_HOME=" + s.Home.Data, "HOME=" + s.dir}
 }
 
 // Play runs the agents until ctx ends, or one of them fails.
@@ -43,6 +60,18 @@ func (s Stage) Play(ctx context.Context) error {
 				part.play(a, round)
 			}
 			return a.err
+		})
+	}
+	for _, part := range coders {
+		group.Go(func() error {
+			c, err := s.newCoder(playing, part.project, part.branch, maps.Clone(part.files))
+			if err != nil {
+				return err
+			}
+			for c.err == nil {
+				part.play(c)
+			}
+			return c.err
 		})
 	}
 	if err := group.Wait(); ctx.Err() == nil {

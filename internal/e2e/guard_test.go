@@ -165,3 +165,17 @@ func TestNothingIsDecidedOnAScreenTooSmallToRead(t *testing.T) {
 	}
 	stayPending(t, c, a, first)
 }
+
+func TestASentenceNeitherDeniesNorQuits(t *testing.T) {
+	c, a, first, _ := twoRequests(t, "")
+	for _, sentence := range []string{"quick fix\r", "Hello\r", "xylophone\r"} {
+		typeSlowly(c, sentence, 20*time.Millisecond)
+		stayPending(t, c, a, first)
+	}
+	has(t, a.Call("get_decision", `{"thread_id":%q}`, first), "thread_status", "needs_review")
+	typeSlowly(c, "do it again\r", 20*time.Millisecond)
+	c.Sees("Meant for another window?")
+	c.Press("\x1b")
+	c.Loses("leave it pending")
+	stayPending(t, c, a, first)
+}

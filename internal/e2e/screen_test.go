@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
@@ -106,7 +107,7 @@ func TestARunsTailFollowsPausesSearchesAndLoadsOlderEvents(t *testing.T) {
 	}
 	step(1, 300)
 	c.Press("2")
-	c.Sees("import", "running", "number 300.")
+	c.Sees("import", "working", "number 300.")
 	c.Press("\r")
 	c.Sees("following")
 	step(301, 301)
@@ -156,4 +157,15 @@ func TestQuittingNamesWhatIsWaiting(t *testing.T) {
 	c.Press("q")
 	r.Must(c.Ends())
 	contains(t, string(c.Output()), ansi.ResetModeAltScreenSaveCursor, ansi.ShowCursor)
+}
+
+func TestASignalEndsTheConsoleAndRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	for n := range 10 {
+		c := r.Console(80, 24)
+		r.Must(syscall.Kill(c.Pid(), []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP}[n%2]))
+		r.Must(c.Ends())
+		contains(t, string(c.Output()), ansi.ResetModeAltScreenSaveCursor)
+	}
 }

@@ -96,7 +96,7 @@ func TestTheDemoAnswersANoteAndLeavesNothing(t *testing.T) {
 	r := rig.New(t)
 	c := r.Console(120, 30, "demo")
 	c.Sees("3 agents", "Refund $400", "Deploy shop", "Email 214")
-	c.Press("/refund\r")
+	c.Press("/refund desk\r")
 	c.Live("amount 400")
 	c.Note("r", "Make it $120")
 	c.Sees("+ amount 120")

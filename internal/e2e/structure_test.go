@@ -43,7 +43,7 @@ func TestGeneratedToolSchemasAndReference(t *testing.T) {
 	var doc strings.Builder
 	for _, tool := range tools {
 		name := tool.Get("name").Str
-		golden(t, "testdata/"+name+".json", tool.Get("@pretty").Raw)
+		golden(t, "testdata/tools/"+name+".json", tool.Get("@pretty").Raw)
 		fmt.Fprintf(&doc, "\n### `%s`\n\n%s\n\n| Argument | Type | Meaning |\n|---|---|---|\n", name, tool.Get("description"))
 		tool.Get("inputSchema.properties").ForEach(func(argument, schema gjson.Result) bool {
 			kind := schema.Get("type").Str

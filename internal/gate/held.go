@@ -55,27 +55,38 @@ func (g *Gate) hasSecret(p payload.Payload) (bool, error) {
 	return masked != p, nil
 }
 
-// unmask puts the real strings back into a reviewer's edit. It goes by the
-// request's own strings and never by a mask's name: otherwise an agent could
-// write a mask, and be handed the secret in the suggestion.
+// unmask puts the secrets back into a reviewer's edit. A mask stands for what it
+// hid in this very payload, and is never looked up by its name: otherwise an agent
+// could write a mask, and be handed the secret in the edit.
 func unmask(edited, shown, original payload.Payload) (payload.Payload, error) {
 	behind, clash := map[string]string{}, map[string]bool{}
+	learn := func(masked, real string) {
+		if earlier, seen := behind[masked]; seen && earlier != real {
+			clash[masked] = true
+		}
+		behind[masked] = real
+	}
 	originals := original.Strings()
 	for i, text := range shown.Strings() {
-		if earlier, seen := behind[text]; seen && earlier != originals[i] {
-			clash[text] = true
+		learn(text, originals[i])
+		masks, hidden := redact.Masks.FindAllString(text, -1), redact.Behind(text, originals[i])
+		for k, mask := range masks {
+			if clash[mask] = clash[mask] || hidden == nil; hidden != nil {
+				learn(mask, hidden[k])
+			}
 		}
-		behind[text] = originals[i]
 	}
 	var fault error
 	restored, err := edited.MapStrings(func(text string) string {
-		if !redact.HasMask(text) {
-			return text
+		if real, unchanged := behind[text]; unchanged && !clash[text] {
+			return real
 		}
-		if _, unchanged := behind[text]; !unchanged || clash[text] {
-			fault = fmt.Errorf("%.60q holds a masked secret: leave that value as it was, or replace the mask too", text)
-		}
-		return behind[text]
+		return redact.Masks.ReplaceAllStringFunc(text, func(mask string) string {
+			if _, known := behind[mask]; !known || clash[mask] {
+				fault = fmt.Errorf("%s does not stand for one value here: leave the text around it as it was, or replace it", mask)
+			}
+			return behind[mask]
+		})
 	})
 	return restored, errors.Join(fault, err)
 }

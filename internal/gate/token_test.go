@@ -133,11 +133,11 @@ func TestAnEditNeverWritesAMaskOrRevealsASecret(t *testing.T) {
 	w := newWorld(t)
 	const mask = "[secret:STRIPE_KEY]"
 	r := w.ask(`{"amount":400,"key":"Bearer ` + secret + `"}`)
-	if err := w.desk.Suggest(t.Context(), r.Seen(), object(`{"amount":250,"key":"Basic `+mask+`"}`)); err == nil {
+	if err := w.desk.Suggest(t.Context(), r.Seen(), object(`{"amount":250,"key":"[secret:OTHER]"}`)); err == nil {
 		t.Error("a mask was sent as a value")
 	}
-	w.must(w.desk.Suggest(t.Context(), r.Seen(), object(`{"amount":250,"key":"Bearer `+mask+`"}`)))
-	if got := w.hear(r).Suggested; !got.Equal(object(`{"amount":250,"key":"Bearer ` + secret + `"}`)) {
+	w.must(w.desk.Suggest(t.Context(), r.Seen(), object(`{"amount":250,"key":"Basic `+mask+`"}`)))
+	if got := w.hear(r).Suggested; !got.Equal(object(`{"amount":250,"key":"Basic ` + secret + `"}`)) {
 		t.Errorf("the suggestion is %s", got)
 	}
 

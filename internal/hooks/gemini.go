@@ -1,6 +1,8 @@
 package hooks
 
 import (
+	"strconv"
+
 	"github.com/gatehouse/gatehouse/internal/hookwire"
 	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/sessions"
@@ -12,7 +14,9 @@ var gemini = adapter{
 		"AfterTool": sessions.AfterTool, "Notification": sessions.HostWaiting, "AfterAgent": sessions.TurnEnd, "SessionEnd": sessions.SessionEnd,
 	},
 	read: func(m message, r hookwire.Request, e *sessions.Event) {
-		e.Host = sessions.Host{Agent: "gemini-cli", Title: "Gemini CLI", CanAsk: true}
+		e.Host = sessions.Host{Agent: "gemini-cli", Title: "Gemini CLI"}
+		parent, _ := strconv.Atoi(r.Getenv(hookwire.Parent))
+		e.PID, e.Host.CanAsk = findGemini(parent)
 		e.Project, e.Failed = r.Getenv("GEMINI_PROJECT_DIR"), m.get("tool_response", "error").IsObject()
 		if e.Type == sessions.TurnEnd {
 			e.Text = m.text("prompt_response")

@@ -6,6 +6,8 @@ package hookwire
 import (
 	"errors"
 	"io"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -28,6 +30,9 @@ var Variables = []string{
 	"CODEX_HOME", "GEMINI_CLI_HOME", "GEMINI_PROJECT_DIR",
 }
 
+// Parent is the name under which Env has the process that started the hook.
+const Parent = "PPID"
+
 // Request is one start of a hook.
 type Request struct {
 	Host string
@@ -39,7 +44,7 @@ type Request struct {
 
 // NewRequest reads a host's payload to its end.
 func NewRequest(host string, getenv func(string) string, payload io.Reader) (Request, error) {
-	r := Request{Host: host}
+	r := Request{Host: host, Env: []string{Parent + "=" + strconv.Itoa(os.Getppid())}}
 	for _, name := range Variables {
 		if value := getenv(name); value != "" {
 			r.Env = append(r.Env, name+"="+value)

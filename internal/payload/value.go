@@ -53,7 +53,10 @@ func (p Payload) Lookup(key string) (Value, bool) {
 		})
 	}
 	search(gjson.Parse(p.raw), key, true)
-	return found, matches == 1 && exact
+	if matches != 1 || !exact {
+		return Value{}, false
+	}
+	return found, true
 }
 
 // Field is one leaf of a payload, ready to show.

@@ -8,6 +8,9 @@ import (
 	"github.com/gatehouse/gatehouse/internal/journal"
 )
 
+// Untitled is the title of a session that has had no prompt yet.
+const Untitled = "New session"
+
 // Session returns the run of a coding session, starting it if it is new. It keeps
 // the project in which it was first seen.
 func Session(ctx context.Context, tx *journal.Tx, c caller.Caller, name string) (Run, error) {
@@ -19,7 +22,7 @@ func Session(ctx context.Context, tx *journal.Tx, c caller.Caller, name string) 
 	if err != nil || found {
 		return r, err
 	}
-	if _, err := start(ctx, tx, Run{Kind: KindOfSession, Caller: c, Name: name, Title: "New session", state: Ended}); err != nil {
+	if _, err := start(ctx, tx, Run{Kind: KindOfSession, Caller: c, Name: name, Title: Untitled, state: Ended}); err != nil {
 		return Run{}, err
 	}
 	r, _, err = find()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/payload"
+	"github.com/gatehouse/gatehouse/internal/runs"
 	"github.com/gatehouse/gatehouse/internal/toolcall"
 	"github.com/gatehouse/gatehouse/tui/look"
 	"github.com/gatehouse/gatehouse/tui/session"
@@ -27,7 +28,9 @@ func Call(d gate.Dossier, call toolcall.Call, w int, mask func(string) string) C
 	if facts.Subagent != "" {
 		s.facts(fact("From", "a subagent"))
 	}
-	s.facts(fact("Agent says", call.Says), fact("You asked", d.Run.Title))
+	if s.facts(fact("Agent says", call.Says)); d.Run.Title != runs.Untitled {
+		s.facts(fact("You asked", d.Run.Title))
+	}
 	s.before(d)
 	return Card{callTitle(d), s.lines, binding}
 }

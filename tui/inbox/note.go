@@ -50,7 +50,7 @@ func (m *Inbox) noteKey(k tea.KeyMsg) tea.Cmd {
 		m.note = nil
 		m.guard.Changed()
 	case !keys.Send.Is(k):
-		if k.Type == tea.KeyRunes && !k.Paste && unicode.IsLower(k.Runes[0]) && time.Since(n.opened) < pane.HoldTime {
+		if text == "" && k.Type == tea.KeyRunes && !k.Paste && unicode.IsLower(k.Runes[0]) && time.Since(n.opened) < pane.HoldTime {
 			n.runOn = true
 		}
 		n.field.Key(k)

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -116,6 +117,9 @@ func (c *Client) MCP(server, tool string, input any) Turn {
 func (c *Client) Results() []Result {
 	return slices.Clone(c.model.latest().results)
 }
+
+// Heard reports whether plain text was anywhere in what the model was last sent.
+func (c *Client) Heard(text string) bool { return strings.Contains(c.model.latest().request, text) }
 
 // Tools returns the names of the tools that the model was last shown. It leaves
 // out those hidden behind a tool search, which a real model has to look for

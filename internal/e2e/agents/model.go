@@ -20,6 +20,8 @@ type object = map[string]any
 type conversation struct {
 	results []Result
 	tools   []string
+	// request is all that the model was sent, as JSON.
+	request string
 }
 
 // An api is one vendor's wire format.
@@ -98,7 +100,7 @@ func (m *model) answer(wire api, request gjson.Result) (events []object, err err
 		return wire.events(request, Turn{Text: "ok"})
 	}
 	m.mu.Lock()
-	m.last = now
+	m.last, m.last.request = now, request.Raw
 	m.mu.Unlock()
 
 	defer func() {

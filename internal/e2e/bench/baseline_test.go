@@ -77,5 +77,10 @@ func empty(r *rig.Rig) func() {
 	r.Must(os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\n\nfunc main() {}\n"), 0o600))
 	program := filepath.Join(dir, "empty")
 	r.Must(exec.Command("go", "build", "-o", program, filepath.Join(dir, "main.go")).Run())
-	return func() { r.Must(exec.Command(program).Run()) }
+	return func() {
+		// It gets pipes, as a hook and a bridge do.
+		cmd := exec.Command(program)
+		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Env, strings.NewReader("{}"), new(strings.Builder), new(strings.Builder)
+		r.Must(cmd.Run())
+	}
 }
