@@ -61,10 +61,11 @@ var scenes = []scene{
 	{terminal.Options{Width: 124, Height: 30, Foreground: ink, Background: paper}, nil, []step{
 		full,
 		{"G", "IdempotencyKey", "light-diff"},
-		{"a", "Refund them now", ""},
-		{"", live, ""},
+		{"a", "What should happen", ""},
+		{"G", live, ""},
 		{"a", "Question 1 of 1", "light-question"},
-		{"\r", "dry run", "light-plan"},
+		{"\r", "Plan: Return", ""},
+		{"G", "dry run", "light-plan"},
 	}},
 	{terminal.Options{Width: 124, Height: 30}, nil, []step{
 		full,

@@ -98,6 +98,10 @@ func (m *model) drawFlash(body []look.Line) {
 	const margin, scrollNote = 2, 34
 	room := m.width - 2*margin - 2
 	lines := []look.Line{m.flash.Text.Cut(max(room-scrollNote, min(room, 48)))}
+	if frame := m.frames[m.front]; frame.Wide() {
+		list, _ := frame.Columns()
+		lines[0] = m.flash.Text.Cut(list - 2*margin - 2)
+	}
 	if m.flash.Fault {
 		lines = m.flash.Text.Wrap(room)
 		lines = lines[:min(len(lines), 3)]

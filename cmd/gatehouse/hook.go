@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -62,8 +63,6 @@ func exitWith(reply hookwire.Reply) error {
 	return nil
 }
 
-// answerAlone leaves the store open. The answer is on disk, the process is about
-// to end, and closing would copy the log into the store on every tool call.
 func answerAlone(ctx context.Context, home places.Home, e sessions.Event) (_ sessions.Answer, err error) {
 	defer func() {
 		// A panic exits with 2, which a host would take for a refusal of any event.
@@ -71,9 +70,13 @@ func answerAlone(ctx context.Context, home places.Home, e sessions.Event) (_ ses
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
+	// This process ends within milliseconds, so it collects garbage only if there is a lot.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(256 << 20)
 	h, err := house.Visit(ctx, home)
 	if err != nil {
 		return sessions.Answer{}, err
 	}
+	defer h.Journal.Leave() //nolint:errcheck // the answer is on disk whether or not this works
 	return h.Sessions.Handle(ctx, e, nil)
 }

@@ -174,7 +174,7 @@ func TestASentenceNeitherDeniesNorQuits(t *testing.T) {
 	}
 	has(t, a.Call("get_decision", `{"thread_id":%q}`, first), "thread_status", "needs_review")
 	typeSlowly(c, "do it again\r", 20*time.Millisecond)
-	c.Sees("Meant for another window?")
+	c.Sees("Wrong window?")
 	c.Press("\x1b")
 	c.Loses("leave it pending")
 	stayPending(t, c, a, first)

@@ -82,6 +82,18 @@ func TestTwentyHooksAtOnceWithNoConsoleLeaveOneChain(t *testing.T) {
 	}
 }
 
+func TestHooksAloneKeepTheStoresLogShort(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	s := r.Session("claude")
+	for range 40 {
+		says(t, s.Shell("make "+strings.Repeat("x", 50_000)).Before(), "")
+	}
+	if log, err := os.Stat(r.Home.Store() + "-wal"); err == nil && log.Size() > 1<<20 {
+		t.Errorf("the log has grown to %d bytes", log.Size())
+	}
+}
+
 func TestEveryCapturedPayloadIsTaken(t *testing.T) {
 	for _, host := range []string{"claude", "codex", "gemini"} {
 		t.Run(host, func(t *testing.T) {

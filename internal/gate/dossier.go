@@ -73,7 +73,9 @@ func before(ctx context.Context, j *journal.Reader, r Request, seq int64, worth 
 	for i, e := range recent {
 		// A request that the next entry settles would say the same twice.
 		settledNext := e.Kind == KindOpened && i+1 < len(recent) && recent[i+1].Thread == e.Thread
-		if e.Thread != string(r.Thread) && !settledNext && worth(e.Kind) {
+		// A call that its host asks about has just been recorded once already.
+		itself := r.Kind != OfTask && i == len(recent)-1 && e.Summary == r.Title
+		if e.Thread != string(r.Thread) && !itself && !settledNext && worth(e.Kind) {
 			entries = append(entries, e)
 		}
 	}

@@ -37,6 +37,7 @@ type Options struct {
 // Journal is an open store.
 type Journal struct {
 	*Reader
+	path   string
 	writer *writer
 	masker redact.Masker
 	now    func() time.Time
@@ -50,7 +51,7 @@ func Open(ctx context.Context, path string, o Options) (*Journal, error) {
 	// fdatasync is as durable as fsync and skips the file's timestamps. It is
 	// not offered on macOS, where the fullfsync pragma applies instead.
 	_, _ = sqlite.Fdatasync(true)
-	j := &Journal{Reader: newReader(path), masker: o.Masker, now: o.Now, subs: map[*Subscription]struct{}{}}
+	j := &Journal{Reader: newReader(path), path: path, masker: o.Masker, now: o.Now, subs: map[*Subscription]struct{}{}}
 	if j.now == nil {
 		j.now = time.Now
 	}
@@ -93,6 +94,17 @@ func newReader(path string) *Reader {
 
 // Close waits for writes in progress and closes the store.
 func (j *Journal) Close() error { return errors.Join(j.Reader.Close(), j.writer.close()) }
+
+// Leave is Close for a process that is about to end. Everything is on disk
+// already, and closing copies the log into the store at the cost of several syncs,
+// so it closes only once the log is long enough to slow the next process's start.
+func (j *Journal) Leave() error {
+	const long = 512 << 10
+	if log, err := os.Stat(j.path + "-wal"); err != nil || log.Size() < long {
+		return nil //nolint:nilerr // no log, nothing to copy
+	}
+	return j.Close()
+}
 
 // Now is the time on the journal's clock, as precise as the store keeps it.
 func (j *Journal) Now() time.Time { return time.UnixMicro(j.now().UnixMicro()) }

@@ -59,6 +59,8 @@ type Run struct {
 	Paused bool
 
 	state State
+	// saved is set by Session.
+	saved facts
 }
 
 // Seat is where a coding session works.

@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
 	"github.com/gatehouse/gatehouse/internal/journal"
@@ -19,7 +20,7 @@ func Session(ctx context.Context, tx *journal.Tx, c caller.Caller, name string) 
 			c.Principal, KindOfSession, tx.Mask(name), c.Agent)
 	}
 	r, found, err := find()
-	if err != nil || found {
+	if r.saved = r.facts(); err != nil || found {
 		return r, err
 	}
 	if _, err := start(ctx, tx, Run{Kind: KindOfSession, Caller: c, Name: name, Title: Untitled, state: Ended}); err != nil {
@@ -28,6 +29,19 @@ func Session(ctx context.Context, tx *journal.Tx, c caller.Caller, name string) 
 	r, _, err = find()
 	return r, err
 }
+
+// activeWithin is how exactly a busy session's activity is kept. Any closer, and
+// sessions at work would keep changing places in the list.
+const activeWithin = 10 * time.Second
+
+// facts is what Save writes.
+type facts struct {
+	title string
+	state State
+	seat  Seat
+}
+
+func (r Run) facts() facts { return facts{r.Title, r.state, r.Seat} }
 
 // Save records a session's title, seat and state, and that it was just active.
 // One that is not open yet gets the lowest number that is free.
@@ -42,6 +56,9 @@ func (r *Run) Save(ctx context.Context, tx *journal.Tx, state State) error {
 		}
 	}
 	r.state, r.Title = state, tx.Title(r.Title)
+	if r.facts() == r.saved && tx.Now.Sub(r.ActiveAt.Time) < activeWithin {
+		return nil
+	}
 	return tx.Exec(`UPDATE runs SET title = ?, state = ?, active_at = ?, number = ?, branch = ?, pid = ?, tmux_socket = ?, tmux_pane = ?
 		WHERE id = ?`, r.Title, state, tx.Now, r.Number, tx.Title(r.Branch), r.PID, r.TmuxSocket, r.TmuxPane, r.ID)
 }

@@ -60,11 +60,16 @@ func (s *Sessions) findCall(ctx context.Context, q journal.Querier, run runs.ID,
 		run, s.likeness(e, e.Input))
 }
 
-// likeness goes by a shell call's command alone, since hosts add to
-// and drop from its other fields between one event and the next.
 func (s *Sessions) likeness(e Event, input payload.Payload) gate.Digest {
-	if c, err := toolcall.Describe(e.Tool, input, e.Cwd); err == nil && c.Kind == toolcall.Shell {
-		return s.gate.Likeness(e.Subagent, e.Tool, c.Text)
+	what, _ := toolcall.Describe(e.Tool, input, e.Cwd) // input that cannot be read is compared whole
+	return s.likenessOf(e, what, input)
+}
+
+// likenessOf goes by a shell call's command alone, since hosts add to and drop
+// from its other fields between one event and the next.
+func (s *Sessions) likenessOf(e Event, what toolcall.Call, input payload.Payload) gate.Digest {
+	if what.Kind == toolcall.Shell {
+		return s.gate.Likeness(e.Subagent, e.Tool, what.Text)
 	}
 	return s.gate.Likeness(e.Subagent, e.Tool, string(input.Canonical()))
 }

@@ -75,7 +75,7 @@ func (s *Sessions) convene(tx *journal.Tx, h *hearing, hear func(*hearing) error
 		Tool: e.Tool, Payload: e.Input, Agent: e.Host.Agent, Dir: cmp.Or(e.Project, h.run.Caller.Project), Now: tx.Now.Time, Call: &effects,
 	}
 	h.call = call{
-		run: h.run.ID, id: cmp.Or(e.CallID, rand.Text()), subagent: e.Subagent, likeness: s.likeness(e, e.Input),
+		run: h.run.ID, id: cmp.Or(e.CallID, rand.Text()), subagent: e.Subagent, likeness: s.likenessOf(e, h.what, e.Input),
 		subject: h.what.Subject(h.action.Dir), startedAt: tx.Now,
 	}
 	if err := hear(h); err != nil {
@@ -130,6 +130,9 @@ func (s *Sessions) beforeTool(h *hearing) error {
 
 // takeOver closes the request of a console that went away while it held this call.
 func (s *Sessions) takeOver(h *hearing, verdict policy.Verdict) error {
+	if s.options.Attended {
+		return nil // Recover has closed them all
+	}
 	earlier, _, err := callByID(h.ctx, h.tx, h.run.ID, h.call.id)
 	if err != nil || earlier.thread == "" {
 		return err

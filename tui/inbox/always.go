@@ -157,7 +157,11 @@ func (p proposal) options(w int) (lines []look.Line) {
 	for i := max(0, p.choice.width-neighbours); i <= min(len(p.candidates)-1, p.choice.width+neighbours); i++ {
 		var texts []string
 		for _, r := range p.candidates[i] {
-			texts = append(texts, r.Matches())
+			if r.Command != "" && !r.Exact {
+				texts = append(texts, r.Matches()+" …")
+			} else {
+				texts = append(texts, r.Matches())
+			}
 		}
 		text := strings.Join(texts, "; ")
 		if i != p.choice.width {

@@ -57,7 +57,7 @@ func (m *Inbox) noteKey(k tea.KeyMsg) tea.Cmd {
 	case n.runOn:
 		// As in "do it again", typed in the wrong window.
 		n.runOn = false
-		return pane.Say(look.Warn.Text("Meant for another window? Enter again sends it."))
+		return pane.Say(look.Warn.Text("Wrong window? Enter again sends it."))
 	case text == "" && n.purpose == changeRequest:
 		return pane.Say(look.Warn.Text("Say what should change, or press Esc."))
 	default:

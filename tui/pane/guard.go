@@ -92,7 +92,7 @@ func (g *Guard) Key(k tea.KeyMsg) tea.Cmd {
 	if g.Stray(); i.held || keys.Cancel.Is(k) {
 		return Say(look.Warn.Text("Cancelled."))
 	}
-	return Say(look.Warn.Text("Cancelled: another key came within ¼ second."))
+	return Say(look.Warn.Text("Cancelled: another key came too soon."))
 }
 
 // Footer shows the intent.

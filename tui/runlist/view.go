@@ -72,7 +72,12 @@ func item(r runs.Listed, w int, now time.Time) []look.Line {
 	if r.Paused && state != runs.Ended {
 		standing = look.List(look.Urgent.Text("paused"), standing)
 	}
-	place := look.List(session.Tag(r.Caller.Project, r.Number), look.Dim.Text(r.Branch)).Cut(w * 2 / 5)
+	place := session.Tag(r.Caller.Project, r.Number)
+	const roomForBranch = 60
+	if w >= roomForBranch {
+		place = look.List(place, look.Dim.Text(r.Branch))
+	}
+	place = place.Cut(w * 2 / 5)
 	age := look.Dim.Text(look.Age(now.Sub(r.StartedAt.Time))).Right(5)
 	return []look.Line{
 		look.Spread(look.Join(role.Text(symbol), look.Strong.Text(r.Title)), look.Join(place, age), w),
