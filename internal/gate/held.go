@@ -60,11 +60,11 @@ func (g *Gate) hasSecret(p payload.Payload) (bool, error) {
 // could write a mask, and be handed the secret in the edit.
 func unmask(edited, shown, original payload.Payload) (payload.Payload, error) {
 	behind, clash := map[string]string{}, map[string]bool{}
-	learn := func(masked, real string) {
-		if earlier, seen := behind[masked]; seen && earlier != real {
+	learn := func(masked, actual string) {
+		if earlier, seen := behind[masked]; seen && earlier != actual {
 			clash[masked] = true
 		}
-		behind[masked] = real
+		behind[masked] = actual
 	}
 	originals := original.Strings()
 	for i, text := range shown.Strings() {
@@ -78,8 +78,8 @@ func unmask(edited, shown, original payload.Payload) (payload.Payload, error) {
 	}
 	var fault error
 	restored, err := edited.MapStrings(func(text string) string {
-		if real, unchanged := behind[text]; unchanged && !clash[text] {
-			return real
+		if actual, unchanged := behind[text]; unchanged && !clash[text] {
+			return actual
 		}
 		return redact.Masks.ReplaceAllStringFunc(text, func(mask string) string {
 			if _, known := behind[mask]; !known || clash[mask] {

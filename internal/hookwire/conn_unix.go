@@ -48,7 +48,7 @@ func Dial(home places.Home) (*Conn, error) {
 
 // Ask sends the request, waits for the reply and closes the connection.
 func (c *Conn) Ask(r Request) (Reply, error) {
-	defer unix.Close(c.fd) //nolint:errcheck // nothing is left to send
+	defer unix.Close(c.fd)
 	for rest := r.encode(); len(rest) > 0; {
 		n, err := unix.Write(c.fd, rest)
 		if err != nil && !errors.Is(err, unix.EINTR) {

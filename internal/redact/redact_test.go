@@ -47,3 +47,17 @@ func TestMaskingHidesTheValueAndKeepsShellSyntax(t *testing.T) {
 		}
 	}
 }
+
+func TestBehindReadsMasksOnlyWhenThereIsOneWay(t *testing.T) {
+	for _, c := range [][3]string{
+		{"a [secret:A] b [secret:B].", "a one b two.", "one,two"},
+		{"[secret:A]", "whole", "whole"},
+		{"[secret:A]-[secret:B]", "x-y-z", ""},
+		{"[secret:A][secret:B]", "xy", ""},
+		{"no mask", "no mask", ""},
+	} {
+		if got := strings.Join(Behind(c[0], c[1]), ","); got != c[2] {
+			t.Errorf("%q over %q: got %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}

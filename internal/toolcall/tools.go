@@ -206,10 +206,12 @@ func search(root, pattern string, contents bool) policy.Search {
 }
 
 func plan(c *Call, input payload.Payload) error {
-	text, _ := input.Lookup("plan")
-	c.Text, _ = text.Text()
-	c.Kind, c.TextKey, c.Rest = Plan, "plan", input.Without("plan")
-	return nil
+	var in struct {
+		Plan string `json:"plan"`
+	}
+	err := input.Decode(&in)
+	c.Kind, c.Text, c.TextKey, c.Rest = Plan, in.Plan, "plan", input.Without("plan")
+	return err
 }
 
 func ask(c *Call, input payload.Payload) error {

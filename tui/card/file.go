@@ -64,8 +64,8 @@ func (s *sheet) change(call toolcall.Call, c toolcall.Change, project string, ma
 	}
 	s.gap()
 	s.lines = append(s.lines, look.Join(heading, look.Space(2), tally(rows)).Wrap(s.width)...)
-	if real, linkErr := filepath.EvalSymlinks(path); linkErr == nil && real != filepath.Clean(path) {
-		s.note(look.Warn.Text("▲"), look.Warn.Text("Through a link, this is "+look.Path(real)))
+	if actual, linkErr := filepath.EvalSymlinks(path); linkErr == nil && actual != filepath.Clean(path) {
+		s.note(look.Warn.Text("▲"), look.Warn.Text("Through a link, this is "+look.Path(actual)))
 	}
 	if err != nil {
 		s.note(look.Warn.Text("▲"), look.Warn.Text("Not compared with the disk: "+err.Error()+"."))
