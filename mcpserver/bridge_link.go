@@ -152,7 +152,7 @@ func (b *bridge) connectWhenUp(ctx context.Context) {
 		b.connect(ctx)
 		select {
 		case <-watcher.Events:
-		case <-watcher.Errors:
+		case <-watcher.Errors: //nolint:errcheck // events may have been lost, so it looks again
 		case <-ctx.Done():
 			return
 		}

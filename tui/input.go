@@ -56,9 +56,9 @@ func (m *model) key(k tea.KeyMsg) tea.Cmd {
 	case keys.Help.Is(k):
 		m.overlay = &overlay{kind: helping}
 	case keys.Quit.Is(k) && !m.guard.Typing():
-		return m.guard.Intend(pane.Intent{Doing: "Quitting", Act: m.quit})
+		return m.guard.Intend(pane.Intent{General: true, Doing: "Quitting", Act: m.quit})
 	case keys.Away.Is(k) && !m.guard.Typing():
-		return m.guard.Intend(pane.Intent{Doing: "Switching", Act: func() tea.Cmd { return m.toggleAway }})
+		return m.guard.Intend(pane.Intent{General: true, Doing: "Switching", Act: func() tea.Cmd { return m.toggleAway }})
 	default:
 		m.guard.Stray()
 	}

@@ -294,7 +294,6 @@ func TestTheRulesPaneSuggestsAndRemovesRules(t *testing.T) {
 	c.Loses("suggested")
 	says(t, s.Shell("go test ./d").Before(), "allow")
 
-	c.Press("g")
 	c.Sees("▸ ✗ deny no deploys")
 	c.Press("d")
 	c.Sees("Remove no deploys?", "enter remove")

@@ -35,6 +35,8 @@ type Intent struct {
 	// Answer says what Enter will do.
 	Question, Answer string
 	Act              func() tea.Cmd
+	// General is set if it is not about what is shown, and so outlasts a change to that.
+	General bool
 
 	held bool
 }
@@ -42,8 +44,12 @@ type Intent struct {
 // intentTimer ends an intent's hold, and later its question.
 type intentTimer struct{ intent *Intent }
 
-// Changed records that what is shown is new, which drops any intent.
-func (g *Guard) Changed() { g.changed, g.intent = time.Now(), nil }
+// Changed records that what is shown is new, which drops an intent about it.
+func (g *Guard) Changed() {
+	if g.changed = time.Now(); g.intent != nil && !g.intent.General {
+		g.intent = nil
+	}
+}
 
 // Stray records a key that looks like text meant for somewhere else.
 func (g *Guard) Stray() { g.typed = time.Now() }

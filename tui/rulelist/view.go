@@ -56,7 +56,7 @@ func (m *Rules) standing() look.Line {
 		}
 	}
 	if len(m.state.Accepted) == 0 {
-		return look.Dim.Text("none of your own: A in the Inbox makes one")
+		return look.Dim.Text("none of your own yet")
 	}
 	return nil
 }
@@ -111,6 +111,9 @@ func (r row) detail(w, height int, now time.Time) look.Section {
 		return s
 	case r.rule.BuiltIn:
 		s.Title = look.List(look.Strong.Text(r.name), look.Dim.Text("built-in"))
+		add("Why", r.reason)
+		s.Rows = append(s.Rows, nil, look.Dim.Text("For a rule of your own, press A on a request in the Inbox, or e here."))
+		return s
 	}
 	add("Reason", r.reason)
 	add("Risk", string(r.rule.Risk))
