@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
@@ -38,6 +39,7 @@ type restOver struct{}
 // sessionNews holds the entries about a session that are announced, though they open no wait.
 var sessionNews = map[journal.Kind]string{
 	sessions.KindIdle: " finished: ", sessions.KindWaiting: " asks: ", sessions.KindDefied: " ran a call that was denied: ",
+	sessions.KindUnedited: " ran a call without your edit: ",
 }
 
 func (n *notifier) hear(news pane.News) tea.Cmd {
@@ -54,7 +56,7 @@ func (n *notifier) hear(news pane.News) tea.Cmd {
 		case sessionNews[e.Kind] != "":
 			text := look.Join(session.Tag(run.Caller.Project, run.Number), look.Plain.Text(sessionNews[e.Kind]+e.Summary))
 			n.queued = append(n.queued, text.String())
-			if flash = pane.Say(text); e.Kind == sessions.KindDefied {
+			if flash = pane.Say(text); audit.Say(e.Kind).Tone == audit.Bad {
 				flash = pane.Send(pane.Flash{Text: text.As(look.Removed), Fault: true})
 			}
 		case !open[e.Thread]:

@@ -45,8 +45,10 @@ func Run(ctx context.Context, h *house.House, desks house.Desks, t Terminal, o O
 
 	m := newModel(ctx, h, desks, theme, t)
 	m.options, m.feed, m.first = o, feed, first
-	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out), tea.WithAltScreen(),
-		tea.WithoutSignalHandler()).Run()
+	program := tea.NewProgram(m, tea.WithInput(t.In), tea.WithOutput(t.Out), tea.WithAltScreen(), tea.WithoutSignalHandler())
+	// Not tea.WithContext, which closes the input while it is still being read.
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err = program.Run()
 	if ctx.Err() != nil {
 		return nil
 	}

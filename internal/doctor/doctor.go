@@ -53,10 +53,11 @@ func Examine(ctx context.Context, home places.Home) []Section {
 	sections := []Section{own, files}
 	for _, host := range hosts.All() {
 		if section := (Section{Title: host.Title}); host.Present() || host.Connected() {
-			section.Findings = host.Check(launch)
 			// A host that was left alone on purpose is no fault, so long as some host is connected.
-			if !host.Connected() && len(section.Findings) == 1 && slices.ContainsFunc(hosts.All(), hosts.Host.Connected) {
-				section.Findings[0].OK = true
+			if !host.Connected() && slices.ContainsFunc(hosts.All(), hosts.Host.Connected) {
+				section.advise("It is installed, and not connected.", "To gate it too, run `gatehouse connect "+host.Name+"`.")
+			} else {
+				section.Findings = host.Check(launch)
 			}
 			sections = append(sections, section)
 		}

@@ -96,6 +96,8 @@ func TestEditsAreShownAgainstTheDisk(t *testing.T) {
 		{s.Call("Write", `{"file_path":"new.txt","content":"hi\n","mode":"0777"}`), []string{"new.txt · new file", "+ 1 hi", `mode 0777`}},
 		{s.Call("apply_patch", `{"command":"*** Begin Patch\n*** Update File: notes.txt\n@@ one\n-two\n+deux\n*** Add File: b.txt\n+b\n*** End Patch\n"}`),
 			[]string{"+ 2 deux", "3 three", "b.txt · new file"}},
+		{s.Call("apply_patch", `{"command":"*** Begin Patch\n*** Update File: new.txt\n*** Move to: notes.txt\n@@\n+x\n*** End Patch"}`),
+			[]string{"replaces a file that is there already", "− 3 three"}},
 		{s.Call("mcp__linear__create_issue", `{"title":"Bug","labels":["p1"]}`), []string{"linear create_issue: Bug", "title Bug", "labels.0 p1"}},
 	} {
 		prompt := prompted(t, card.call)
@@ -258,9 +260,55 @@ func TestAlwaysMakesARuleAndWarnsOfPastDenials(t *testing.T) {
 	}
 	says(t, r.Session("claude").Shell("make lint fix").Before(), "allow")
 	says(t, s.Shell("make lint wipe").Before(), "")
-	// Codex prompts whatever a hook says first, so the rule answers that too.
-	says(t, prompted(t, r.Session("codex").Shell("make lint fix")), "allow")
 	c.Sees("Nothing is waiting")
+}
+
+func TestOnlyARuleThatNamesCodexLetsACommandOutOfItsSandbox(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Save("rules.toml", "[[rule]]\ncommand = \"npm test\"\nthen = \"allow\"\n")
+	c, s := r.Console(120, 30), r.Session("codex")
+	says(t, r.Session("claude").Call("Bash", `{"command":"npm test","dangerouslyDisableSandbox":true}`).Before(), "")
+	prompt := prompted(t, s.Shell("npm test"))
+	c.Live("it will run outside Codex's sandbox")
+	c.Press("A")
+	c.Sees("run these outside its sandbox", "enter save and approve")
+	c.Press("\r")
+	says(t, prompt, "allow")
+	says(t, prompted(t, s.Shell("npm test")), "allow")
+	contains(t, kinds(r), "call.allowed_by_rule call.prompt_answered")
+}
+
+func TestOfTwoIdenticalCallsTheApprovedOneIsTakenToHaveRun(t *testing.T) {
+	r, c, s := coding(t, "gemini")
+	call := s.Shell("npm publish")
+	first := call.Before()
+	c.Live("Inbox (1)")
+	second := call.Before()
+	c.Live("Inbox (2)")
+	c.Press("a")
+	c.Confirm("This is high risk.")
+	says(t, first, "allow")
+	c.Live("Inbox (1)")
+	c.Note("d", "Once is enough")
+	says(t, second, "deny")
+	call.After().Reply()
+	contains(t, kinds(r)+".", "request.rejected call.ran.")
+}
+
+func TestAnEditThatCameTooLateIsFlagged(t *testing.T) {
+	_, c, s := coding(t, "claude")
+	call := s.Shell("touch a")
+	prompt := prompted(t, call)
+	c.Live("$ touch a")
+	c.Press("e")
+	c.Sees("Edit the command")
+	c.Press("b\x13")
+	c.Live("unless you have answered")
+	c.Press("a")
+	says(t, prompt, "allow")
+	has(t, call.After().Reply(), inReply+"additionalContext", "")
+	c.Sees("RAN UNEDITED")
 }
 
 func TestAlwaysForThisSessionOnly(t *testing.T) {

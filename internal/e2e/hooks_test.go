@@ -220,6 +220,7 @@ func TestGatehouseProtectsItself(t *testing.T) {
 		s.Call("Write", `{"file_path":%q,"content":""}`, r.Home.Config+"/rules.toml"),
 		s.Call("Edit", `{"file_path":%q,"old_string":"a","new_string":""}`, r.User+"/moved/settings.json"),
 		s.Call("apply_patch", `{"command":"*** Begin Patch\n*** Delete File: .claude/settings.json\n*** End Patch"}`),
+		s.Shell("cd ../.config && apply_patch <<E\n*** Add File: gatehouse/config.toml\nE"),
 		s.Shell("rm " + r.Bin + "/gatehouse-hook"), s.Shell("gatehouse disconnect --all"),
 	} {
 		says(t, call.Before(), "ask")
@@ -253,6 +254,7 @@ func TestRulesTestStatusAndDoctor(t *testing.T) {
 	r.Must(os.Mkdir(r.User+"/.claude", 0o700))
 	r.Fails("gatehouse connect claude", "doctor")
 	r.Run("connect", "claude")
+	r.Must(os.Mkdir(r.User+"/.codex", 0o700))
 	contains(t, r.Run("doctor"), "The hook works", "The console is running", "No faults.")
 	r.Save("rules.toml", "oops")
 	r.Fails("rules.toml line 1", "doctor")

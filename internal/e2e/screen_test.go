@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -118,9 +119,17 @@ func TestARunsTailFollowsPausesSearchesAndLoadsOlderEvents(t *testing.T) {
 	step(302, 304)
 	c.Sees("3 new lines")
 	c.Loses("number 304.")
+	c.Press(strings.Repeat("\x15", 10))
+	c.Sees("number 110.")
+	for tries := 0; !strings.Contains(c.Screen(), "number 9"); tries++ {
+		if tries == 3000 {
+			t.Fatalf("older events did not load:\n%s", c.Screen())
+		}
+		c.Press("k")
+		time.Sleep(20 * time.Millisecond)
+	}
 	c.Press("g")
-	c.Sees("number 102.")
-	c.Until("the oldest event", func(screen string) bool { _ = c.Type("g"); return strings.Contains(screen, "number 1.") })
+	c.Sees("number 1.")
 	c.Press("G")
 	c.Sees("following", "number 304.")
 

@@ -27,6 +27,10 @@ type Call struct {
 	// CanHandBack and CanEdit say what the host will accept for an answer.
 	CanHandBack bool `json:"can_hand_back,omitzero"`
 	CanEdit     bool `json:"can_edit,omitzero"`
+	// Unconfined says that an approval reaches outside the host's sandbox, if it does.
+	Unconfined string `json:"unconfined,omitempty"`
+	// NeedsAgent is set if only a rule that names this agent can answer the prompt.
+	NeedsAgent bool `json:"needs_agent,omitzero"`
 	// Marks are the parts of a command that need the approval.
 	Marks []string `json:"marks,omitempty"`
 }

@@ -71,11 +71,13 @@ func before(ctx context.Context, j *journal.Reader, r Request, seq int64, worth 
 	recent, err := j.List(ctx, journal.Filter{Run: string(r.Run), Before: seq}, journal.Newest, lookBack)
 	var entries []journal.Entry
 	for i, e := range recent {
-		// A request that the next entry settles would say the same twice.
-		settledNext := e.Kind == KindOpened && i+1 < len(recent) && recent[i+1].Thread == e.Thread
 		// A call that its host asks about has just been recorded once already.
 		itself := r.Kind != OfTask && i == len(recent)-1 && e.Summary == r.Title
-		if e.Thread != string(r.Thread) && !itself && !settledNext && worth(e.Kind) {
+		if e.Thread != string(r.Thread) && !itself && worth(e.Kind) {
+			// Only the last word on each action is kept.
+			if n := len(entries); n > 0 && entries[n-1].Summary == e.Summary && e.Kind != runs.KindEvent {
+				entries = entries[:n-1]
+			}
 			entries = append(entries, e)
 		}
 	}

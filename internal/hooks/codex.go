@@ -11,9 +11,10 @@ var codex = adapter{
 		"SessionStart": sessions.SessionStart, "UserPromptSubmit": sessions.Prompt, "PreToolUse": sessions.BeforeTool,
 		"PermissionRequest": sessions.HostPrompt, "PostToolUse": sessions.AfterTool, "Stop": sessions.TurnEnd, "SessionEnd": sessions.SessionEnd,
 	},
-	read: func(_ message, _ hookwire.Request, e *sessions.Event) {
+	read: func(_ message, r hookwire.Request, e *sessions.Event) {
 		// Codex runs the tool if it is told to ask, and fails a prompt's answer that has an edit.
 		e.Host = sessions.Host{Agent: "codex", Title: "Codex", HasDialog: true, AlwaysPrompts: true}
+		e.PID = findHost(r, "codex").pid
 	},
 	reply: func(name string, e sessions.Event, a sessions.Answer) any {
 		if e.Type == sessions.BeforeTool && a.Verdict == policy.Allow && a.Input.IsZero() {

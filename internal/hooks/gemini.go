@@ -1,7 +1,8 @@
 package hooks
 
 import (
-	"strconv"
+	"slices"
+	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/hookwire"
 	"github.com/gatehouse/gatehouse/internal/policy"
@@ -14,10 +15,13 @@ var gemini = adapter{
 		"AfterTool": sessions.AfterTool, "Notification": sessions.HostWaiting, "AfterAgent": sessions.TurnEnd, "SessionEnd": sessions.SessionEnd,
 	},
 	read: func(m message, r hookwire.Request, e *sessions.Event) {
-		e.Host = sessions.Host{Agent: "gemini-cli", Title: "Gemini CLI"}
-		parent, _ := strconv.Atoi(r.Getenv(hookwire.Parent))
-		e.PID, e.Host.CanAsk = findGemini(parent)
-		e.Project, e.Failed = r.Getenv("GEMINI_PROJECT_DIR"), m.get("tool_response", "error").IsObject()
+		// With nobody at it, Gemini CLI waits for ever when it is made to ask.
+		host := findHost(r, "node", "gemini")
+		headless := slices.ContainsFunc(host.args, func(arg string) bool { return arg == "-p" || arg == "--prompt" || strings.HasPrefix(arg, "--prompt=") })
+		e.Host = sessions.Host{Agent: "gemini-cli", Title: "Gemini CLI", CanAsk: host.inTerminal() && !headless}
+		e.PID, e.Project = host.pid, r.Getenv("GEMINI_PROJECT_DIR")
+		e.Failed = m.get("tool_response", "error").IsObject() ||
+			(e.Tool == "run_shell_command" && strings.Contains(m.get("tool_response", "llmContent").Str, "\nExit Code: "))
 		if e.Type == sessions.TurnEnd {
 			e.Text = m.text("prompt_response")
 		}

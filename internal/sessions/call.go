@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/journal"
@@ -30,21 +31,23 @@ type call struct {
 	thread  gate.ThreadID
 	subject string
 	// prompted is set once the host has raised its own prompt.
-	prompted, edited bool
-	startedAt        journal.Time
+	prompted bool
+	// unedited is the likeness that it had before the person edited it, if they did.
+	unedited  gate.Digest
+	startedAt journal.Time
 }
 
-const callColumns = "run_id, id, subagent, likeness, standing, thread_id, subject, prompted, edited, started_at"
+const callColumns = "run_id, id, subagent, likeness, standing, thread_id, subject, prompted, unedited, started_at"
 
 func (c *call) Columns() []any {
-	return []any{&c.run, &c.id, &c.subagent, &c.likeness, &c.standing, &c.thread, &c.subject, &c.prompted, &c.edited, &c.startedAt}
+	return []any{&c.run, &c.id, &c.subagent, &c.likeness, &c.standing, &c.thread, &c.subject, &c.prompted, &c.unedited, &c.startedAt}
 }
 
 func (c call) save(tx *journal.Tx) error {
 	return tx.Exec("INSERT INTO calls ("+callColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run_id, id) DO UPDATE SET
 		likeness = excluded.likeness, standing = excluded.standing, thread_id = excluded.thread_id, subject = excluded.subject,
-		prompted = excluded.prompted, edited = excluded.edited, started_at = excluded.started_at`,
-		c.run, c.id, c.subagent, c.likeness, c.standing, c.thread, tx.Title(c.subject), c.prompted, c.edited, c.startedAt)
+		prompted = excluded.prompted, unedited = excluded.unedited, started_at = excluded.started_at`,
+		c.run, c.id, c.subagent, c.likeness, c.standing, c.thread, tx.Title(c.subject), c.prompted, c.unedited, c.startedAt)
 }
 
 func callByID(ctx context.Context, q journal.Querier, run runs.ID, id string) (call, bool, error) {
@@ -56,8 +59,22 @@ func (s *Sessions) findCall(ctx context.Context, q journal.Querier, run runs.ID,
 	if e.CallID != "" {
 		return callByID(ctx, q, run, e.CallID)
 	}
-	return journal.First[call](ctx, q, "SELECT "+callColumns+" FROM calls WHERE run_id = ? AND likeness = ? ORDER BY prompted, started_at DESC LIMIT 1",
+	alike, err := journal.All[call](ctx, q, "SELECT "+callColumns+" FROM calls WHERE run_id = ? AND likeness = ? ORDER BY prompted, started_at DESC",
 		run, s.likeness(e, e.Input))
+	if err != nil || len(alike) == 0 {
+		return call{}, false, err
+	}
+	// Of identical calls, the one that has run is taken to be one that was let through.
+	for _, c := range alike {
+		r := gate.Request{Status: gate.Approved}
+		if c.thread != "" && e.Type == AfterTool {
+			r, err = gate.Load(ctx, q, c.thread)
+		}
+		if err != nil || e.Type != AfterTool || (c.standing != denied && r.Status != gate.Rejected && r.Status != gate.Pending) {
+			return c, err == nil, err
+		}
+	}
+	return alike[0], true, nil
 }
 
 func (s *Sessions) likeness(e Event, input payload.Payload) gate.Digest {
@@ -65,11 +82,11 @@ func (s *Sessions) likeness(e Event, input payload.Payload) gate.Digest {
 	return s.likenessOf(e, what, input)
 }
 
-// likenessOf goes by a shell call's command alone, since hosts add to and drop
-// from its other fields between one event and the next.
+// likenessOf goes by a command or patch alone, since hosts trim it and change
+// the other fields between one event and the next.
 func (s *Sessions) likenessOf(e Event, what toolcall.Call, input payload.Payload) gate.Digest {
-	if what.Kind == toolcall.Shell {
-		return s.gate.Likeness(e.Subagent, e.Tool, what.Text)
+	if what.TextKey == "command" {
+		return s.gate.Likeness(e.Subagent, e.Tool, strings.TrimSpace(what.Text))
 	}
 	return s.gate.Likeness(e.Subagent, e.Tool, string(input.Canonical()))
 }

@@ -44,6 +44,7 @@ type Host struct {
 	// EditsPrompts is set if the answer to a HostPrompt may change the input.
 	EditsPrompts bool
 	// AlwaysPrompts is set if a hook's allow does not skip the host's prompt.
+	// Such a host's prompt about a command is for leave to run it outside the sandbox.
 	AlwaysPrompts bool
 }
 

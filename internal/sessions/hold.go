@@ -16,6 +16,12 @@ import (
 func (s *Sessions) hold(h *hearing, kind gate.Kind, ruling policy.Ruling, facts gate.Call) (err error) {
 	e := h.event
 	facts.ID, facts.Cwd, facts.Host, facts.Subagent, facts.Marks = h.call.id, e.Cwd, e.Host.Title, e.Subagent, marks(h.what.Effects.Command, ruling)
+	switch {
+	case h.what.Unconfined || (h.leavesSandbox() && facts.Prompt):
+		facts.Unconfined, facts.NeedsAgent = "it will run outside "+e.Host.Title+"'s sandbox", h.leavesSandbox()
+	case h.leavesSandbox():
+		facts.Unconfined = "your approval also holds if it asks to run outside it"
+	}
 	h.request, err = s.gate.Hold(h.ctx, h.tx, gate.Holding{
 		Run: h.run, Kind: kind, Ruling: ruling, Limit: min(h.terms.ExpireAfter, s.options.MaxHold),
 		Proposal: gate.Proposal{Tool: e.Tool, Subject: h.call.subject, Payload: e.Input, Call: &facts},
@@ -84,7 +90,7 @@ func (s *Sessions) answerFor(ctx context.Context, h *hearing, r gate.Request) (A
 		edit, err := s.gate.Edit(ctx, r)
 		if err == nil && !edit.IsZero() {
 			// Later events of this call carry the edited input.
-			h.call.edited, h.call.likeness = true, s.likeness(h.event, edit)
+			h.call.unedited, h.call.likeness = h.call.likeness, s.likeness(h.event, edit)
 			err = s.journal.Write(h.call.save)
 		}
 		return h.allow(edit), err

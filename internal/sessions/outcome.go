@@ -30,15 +30,16 @@ func (s *Sessions) afterTool(ctx context.Context, tx *journal.Tx, run runs.Run, 
 	if found && e.Duration == 0 {
 		e.Duration = tx.Now.Sub(cmp.Or(r.DecidedAt, c.startedAt).Time)
 	}
-	kind := KindRan
+	kind, ran := KindRan, s.likenessOf(e, what, e.Input)
 	switch {
 	case r.Status == gate.Rejected || c.standing == denied:
 		kind = KindDefied
+	case ran == c.unedited && r.Kind == gate.OfPrompt && what.Kind != toolcall.Plan && what.Kind != toolcall.Ask:
+		kind = KindUnedited // the person had answered in the host first
 	case e.Failed:
 		kind = KindFailed
 	}
-	// The host may have run the original, if the person answered there first.
-	if c.edited && c.likeness == s.likeness(e, e.Input) && what.Kind != toolcall.Ask {
+	if c.unedited != "" && c.likeness == ran && what.Kind != toolcall.Ask {
 		answer.Context = editNotice(what, e)
 	}
 	if e.Duration > 0 {

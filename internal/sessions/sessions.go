@@ -27,18 +27,22 @@ const (
 	KindReferred journal.Kind = "call.referred_to_host"
 	KindRefused  journal.Kind = "call.refused"
 
-	KindRan     journal.Kind = "call.ran"
-	KindFailed  journal.Kind = "call.failed"
-	KindNotRun  journal.Kind = "call.not_run"
-	KindDefied  journal.Kind = "call.ran_despite_denial"
-	KindPrompt  journal.Kind = "session.prompt"
-	KindWaiting journal.Kind = "session.waiting_in_host"
-	KindIdle    journal.Kind = "session.idle"
-	KindEnded   journal.Kind = "session.ended"
-	KindPaused  journal.Kind = "session.paused"
-	KindResumed journal.Kind = "session.resumed"
-	KindAway    journal.Kind = "console.away"
-	KindBack    journal.Kind = "console.back"
+	// KindConfirmed is a yes to a host's prompt about a call that was allowed already.
+	KindConfirmed journal.Kind = "call.prompt_answered"
+
+	KindUnedited journal.Kind = "call.ran_unedited"
+	KindRan      journal.Kind = "call.ran"
+	KindFailed   journal.Kind = "call.failed"
+	KindNotRun   journal.Kind = "call.not_run"
+	KindDefied   journal.Kind = "call.ran_despite_denial"
+	KindPrompt   journal.Kind = "session.prompt"
+	KindWaiting  journal.Kind = "session.waiting_in_host"
+	KindIdle     journal.Kind = "session.idle"
+	KindEnded    journal.Kind = "session.ended"
+	KindPaused   journal.Kind = "session.paused"
+	KindResumed  journal.Kind = "session.resumed"
+	KindAway     journal.Kind = "console.away"
+	KindBack     journal.Kind = "console.back"
 )
 
 // Options says how to follow sessions.
@@ -132,7 +136,14 @@ func (s *Sessions) observe(ctx context.Context, tx *journal.Tx, run *runs.Run, e
 		state = runs.Idle
 	case TurnEnd:
 		state = runs.Idle
-		err = cmp.Or(s.dropCalls(ctx, tx, run.ID, "AND subagent = ''"), note(KindIdle, cmp.Or(oneLine(e.Text), "Finished its turn")))
+		if err := s.dropCalls(ctx, tx, run.ID, "AND subagent = ''"); err != nil {
+			return answer, err
+		}
+		// It has not finished while a subagent of its own waits for the person.
+		var held []runs.Wait
+		if held, err = runs.HeldCalls(ctx, tx, run.ID); err == nil && len(held) == 0 {
+			err = note(KindIdle, cmp.Or(oneLine(e.Text), "Finished its turn"))
+		}
 	case SessionEnd:
 		state = runs.Ended
 		err = cmp.Or(s.dropCalls(ctx, tx, run.ID, ""), note(KindEnded, run.Title))

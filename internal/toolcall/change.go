@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -22,6 +23,9 @@ type Hunk struct {
 	Old, New string
 	// All replaces every occurrence.
 	All bool
+	// TakesLineEnd is set if deleting text also deletes a line end just after it,
+	// as Claude Code does.
+	TakesLineEnd bool
 	// Lines is set for a hunk of a patch. It matches whole lines, after the hunk
 	// before it and after the line Anchor.
 	Lines  bool
@@ -30,6 +34,9 @@ type Hunk struct {
 
 // ErrNoFit means that a hunk does not say which part of the file it replaces.
 var ErrNoFit = errors.New("the text to replace is not in the file exactly once")
+
+// largestResult bounds what a short edit, repeated over a file, can make of it.
+const largestResult = 16 << 20
 
 // Apply returns the file's content after the change.
 func (c Change) Apply(before string) (string, error) {
@@ -49,7 +56,12 @@ func (c Change) Apply(before string) (string, error) {
 				return "", ErrNoFit
 			}
 			done, rest = done+rest[:at]+h.New, rest[min(len(rest), at+len(h.Old)):]
+		case h.All && len(rest)+count*len(h.New) > largestResult:
+			return "", fmt.Errorf("it repeats %d times, which is too much to show", count)
 		case count == 1 || (count > 1 && h.All && h.Old != ""):
+			if h.TakesLineEnd && h.New == "" && !strings.HasSuffix(h.Old, "\n") && strings.Contains(rest, h.Old+"\n") {
+				h.Old += "\n"
+			}
 			rest = strings.ReplaceAll(rest, h.Old, h.New)
 		default:
 			return "", ErrNoFit

@@ -1,8 +1,12 @@
 package toolcall
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // The lines of Codex's patch format that name a file.
@@ -23,6 +27,55 @@ func patchedPaths(patch string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// patchedByShell is patchedPaths for a patch inside a command, which may change
+// folder first. Each path is taken from every folder that the command names.
+func patchedByShell(command string) []string {
+	const most = 256
+	paths, folders := patchedPaths(command), []string{"."}
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, step := range cdTargets(command) {
+		for _, from := range folders {
+			if len(folders) < most {
+				folders = append(folders, within(from, step))
+			}
+		}
+	}
+	all := slices.Clone(paths)
+	for _, folder := range folders[1:] {
+		for _, path := range paths[:min(len(paths), most)] {
+			all = append(all, within(folder, path))
+		}
+	}
+	return all
+}
+
+// within does not clean the path, since ".." after a link is for the rules to resolve.
+func within(folder, path string) string {
+	if folder == "." || filepath.IsAbs(path) || strings.HasPrefix(path, "~") {
+		return path
+	}
+	return folder + "/" + path
+}
+
+func cdTargets(command string) (targets []string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return nil
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && (call.Args[0].Lit() == "cd" || call.Args[0].Lit() == "pushd") {
+			// A target that is known only when it runs is for the rules to doubt.
+			if target, err := expand.Literal(&expand.Config{NoUnset: true}, call.Args[len(call.Args)-1]); err == nil {
+				targets = append(targets, target)
+			}
+		}
+		return true
+	})
+	return targets
 }
 
 // parsePatch reads a patch strictly, and reports whether every line was understood.

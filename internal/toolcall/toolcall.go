@@ -39,9 +39,11 @@ type Call struct {
 	// input, and the part that a person would edit.
 	Text, TextKey string
 	// Says is the agent's own description of the call.
-	Says      string
-	Changes   []Change
-	Questions []Question
+	Says string
+	// Unconfined is set for a command that asks to run outside the host's sandbox.
+	Unconfined bool
+	Changes    []Change
+	Questions  []Question
 	// Rest is the input less what the fields above hold, so that showing all of
 	// them leaves nothing out.
 	Rest payload.Payload
@@ -93,7 +95,7 @@ func (c Call) Subject(project string) string {
 		return "Edit " + strings.Join(paths, ", ")
 	case Plan:
 		heading, _, _ := strings.Cut(strings.TrimSpace(c.Text), "\n")
-		return "Plan: " + strings.TrimLeft(heading, "# ")
+		return "Plan: " + cmp.Or(strings.TrimLeft(heading, "# "), "(empty)")
 	case Ask:
 		return c.Questions[0].Text
 	case Read, Other:

@@ -28,6 +28,8 @@ func TestTheRulesAreToldEverythingThatACallTouches(t *testing.T) {
 		{"run_shell_command", `{"command":"ls","dir_path":"../q"}`, "/q ls [] [] []"},
 		{"Bash", `{"command":"ls","dir_path":"/q"}`, "/p ls [] [] []"},
 		{"Bash", `{"command":"apply_patch <<E\n*** Delete File: a\nE"}`, "/p apply_patch <<E\n*** Delete File: a\nE [] [a] []"},
+		{"Bash", `{"command":"cd 'a b' && apply_patch <<E\n*** Add File: c\nE"}`, "/p cd 'a b' && apply_patch <<E\n*** Add File: c\nE [] [c a b/c] []"},
+		{"Bash", `{"command":"cd ~/x && apply_patch <<E\n*** Add File: c\nE"}`, "/p cd ~/x && apply_patch <<E\n*** Add File: c\nE [] [c ~/x/c] []"},
 		{"Monitor", `{"command":"tail -f x"}`, "/p tail -f x [] [] []"},
 		{"read_file", `{"file_path":".env"}`, "/p  [.env] [] []"},
 		{"NotebookEdit", `{"notebook_path":"n.ipynb"}`, "/p  [] [n.ipynb] []"},
@@ -54,6 +56,22 @@ func TestAReplacementMustFitOnce(t *testing.T) {
 	}
 	if got, err := edit(`,"replace_all":true`).Apply("a a"); got != "b b" || err != nil {
 		t.Errorf("all: %q, %v", got, err)
+	}
+}
+
+func TestADeletionTakesTheLineEndAsClaudeCodeDoes(t *testing.T) {
+	for tool, want := range map[string]string{"Edit": "x = 1y = 2\n", "replace": "x = 1\ny = 2\n"} {
+		c := mustDescribe(t, tool, `{"file_path":"f","old_string":" # note","new_string":""}`)
+		if got, err := c.Changes[0].Apply("x = 1 # note\ny = 2\n"); got != want || err != nil {
+			t.Errorf("%s: %q, %v", tool, got, err)
+		}
+	}
+}
+
+func TestARepeatedEditIsNotWorkedOutPastASize(t *testing.T) {
+	c := mustDescribe(t, "Edit", `{"file_path":"f","old_string":"a","new_string":%q,"replace_all":true}`, strings.Repeat("b", 5000))
+	if got, err := c.Changes[0].Apply(strings.Repeat("a", 40_000)); err == nil {
+		t.Errorf("it made %d bytes", len(got))
 	}
 }
 

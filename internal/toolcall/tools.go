@@ -23,20 +23,22 @@ var tools = map[string]func(*Call, payload.Payload) error{
 
 func shell(c *Call, input payload.Payload) error {
 	var in struct {
-		Command string `json:"command"`
-		Says    string `json:"description"`
-		Dir     string `json:"dir_path"`
+		Command    string `json:"command"`
+		Says       string `json:"description"`
+		Dir        string `json:"dir_path"`
+		Unconfined bool   `json:"dangerouslyDisableSandbox"`
 	}
 	if err := cmp.Or(input.Decode(&in), need(input, "command")); err != nil {
 		return err
 	}
 	c.Kind, c.Text, c.TextKey, c.Says, c.Rest = Shell, in.Command, "command", in.Says, input.Without("command", "description")
+	c.Unconfined = in.Unconfined
 	if c.Effects.Command = in.Command; in.Dir != "" && c.Tool == "run_shell_command" {
 		c.Effects.Cwd = c.Absolute(in.Dir)
 	}
 	// Codex applies a patch that comes through the shell by itself.
 	if strings.Contains(in.Command, "apply_patch") || strings.Contains(in.Command, "applypatch") {
-		c.Effects.Writes = patchedPaths(in.Command)
+		c.Effects.Writes = patchedByShell(in.Command)
 	}
 	return nil
 }
@@ -95,7 +97,9 @@ func replace(c *Call, input payload.Payload) error {
 	if !in.hunk().All {
 		shown = append(shown, "replace_all", "allow_multiple")
 	}
-	c.changes(input, []Change{{Path: in.Path, Hunks: []Hunk{in.hunk()}}}, shown...)
+	hunk := in.hunk()
+	hunk.TakesLineEnd = c.Tool == "Edit"
+	c.changes(input, []Change{{Path: in.Path, Hunks: []Hunk{hunk}}}, shown...)
 	c.Text, c.TextKey, c.Says = in.New, "new_string", in.Says
 	return err
 }

@@ -2,6 +2,7 @@ package card
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/payload"
@@ -22,6 +23,9 @@ func Call(d gate.Dossier, call toolcall.Call, w int, mask func(string) string) C
 		folder = rowsOf("In folder", look.Path(call.Effects.Cwd), look.Warn)
 	}
 	s.gap()
+	if facts.Unconfined != "" {
+		folder = append(folder, rowsOf("Sandbox", facts.Unconfined, look.Warn)...)
+	}
 	s.facts(folder, fact("Why asked", d.Current.Why))
 	binding := len(s.lines)
 
@@ -44,6 +48,8 @@ func (s *sheet) call(d gate.Dossier, call toolcall.Call, mask func(string) strin
 		for _, change := range call.Changes {
 			s.change(call, change, d.Run.Caller.Project, mask)
 		}
+	case call.Kind == toolcall.Plan && strings.TrimSpace(call.Text) == "":
+		s.note(look.Warn.Text("▲"), look.Warn.Text("The agent wants to leave plan mode, and has written no plan."))
 	case call.Kind == toolcall.Plan:
 		s.markdown(call.Text)
 	case call.Kind == toolcall.Ask:
@@ -65,7 +71,11 @@ func (s *sheet) call(d gate.Dossier, call toolcall.Call, mask func(string) strin
 // EditedCall lays out a reviewer's edit of a tool call, before it is approved.
 func EditedCall(d gate.Dossier, input payload.Payload, w int) Card {
 	s := &sheet{width: w, signs: true}
-	s.note(look.Change.Text("↩"), look.Join(look.Change.Text("Your edit. "), look.Plain.Text("It runs as edited, and the agent is told.")))
+	promise := "It runs as edited, and the agent is told."
+	if d.Request.Kind == gate.OfPrompt {
+		promise = "It runs as edited, unless you have answered in " + d.Current.Call.Host + " already."
+	}
+	s.note(look.Change.Text("↩"), look.Join(look.Change.Text("Your edit. "), look.Plain.Text(promise)))
 	s.gap()
 	p := edited(d, input)
 	s.action(p.tool, around(p.fields, 3))

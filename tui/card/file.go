@@ -67,12 +67,21 @@ func (s *sheet) change(call toolcall.Call, c toolcall.Change, project string, ma
 	if actual, linkErr := filepath.EvalSymlinks(path); linkErr == nil && actual != filepath.Clean(path) {
 		s.note(look.Warn.Text("▲"), look.Warn.Text("Through a link, this is "+look.Path(actual)))
 	}
+	if err == nil && before != "" && after != "" && strings.HasSuffix(before, "\n") != strings.HasSuffix(after, "\n") {
+		s.note(look.Dim.Text("·"), look.Dim.Text("The line end at the end of the file changes too."))
+	}
 	if err != nil {
 		s.note(look.Warn.Text("▲"), look.Warn.Text("Not compared with the disk: "+err.Error()+"."))
 	} else {
 		rows = around(rows, 3)
 	}
 	s.lines = append(s.lines, table{width: s.width, labelRole: look.Dim, signs: true}.fitLabels(rows).draw(rows)...)
+
+	if _, err := os.Lstat(call.Absolute(c.MoveTo)); c.MoveTo != "" && err == nil {
+		s.gap()
+		s.note(look.Removed.Text("▲"), look.Removed.Text("The move replaces a file that is there already:"))
+		s.change(call, toolcall.Change{Path: c.MoveTo, Delete: true}, project, mask)
+	}
 }
 
 func alone(c toolcall.Change) (rows []row) {

@@ -10,6 +10,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/advice"
 	"github.com/gatehouse/gatehouse/internal/gate"
 	"github.com/gatehouse/gatehouse/internal/policy"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/tui/card"
 	"github.com/gatehouse/gatehouse/tui/keys"
 	"github.com/gatehouse/gatehouse/tui/look"
@@ -27,7 +28,7 @@ type always struct {
 	shown proposal
 }
 
-type scope struct{ name, project, session string }
+type scope struct{ name, project, session, agent string }
 
 // choice is an index into the candidates, and one into the scopes.
 type choice struct{ width, scope int }
@@ -52,10 +53,13 @@ func (m *Inbox) startAlways() tea.Cmd {
 		run := it.dossier.Run
 		f := &always{item: it, scopes: []scope{{name: "everywhere"}}}
 		if run.Caller.Project != "" {
-			f.scopes = slices.Insert(f.scopes, 0, scope{"this project", run.Caller.Project, ""})
+			f.scopes = slices.Insert(f.scopes, 0, scope{name: "this project", project: run.Caller.Project})
 		}
-		if it.dossier.Current.Call != nil {
-			f.scopes, f.choice.scope = slices.Insert(f.scopes, 0, scope{"this session", "", run.Name}), 1
+		if facts := it.dossier.Current.Call; facts != nil {
+			f.scopes, f.choice.scope = slices.Insert(f.scopes, 0, scope{name: "this session", session: run.Name}), 1
+			for i := 0; facts.NeedsAgent && i < len(f.scopes); i++ {
+				f.scopes[i].agent = run.Caller.Agent
+			}
 		}
 		m.form = f
 		c := f.choice
@@ -74,7 +78,11 @@ func (m *Inbox) firstProposal(f *always, c choice) (p proposal, err error) {
 	if err != nil {
 		return p, err
 	}
-	p.past = advice.Review(precedents, m.Settings.InForce().Rules(), m.Env, now)
+	rules := m.Settings.InForce().Rules()
+	if f.scopes[0].agent != "" {
+		rules = sessions.Unconfining(rules)
+	}
+	p.past = advice.Review(precedents, rules, m.Env, now)
 	if p.candidates, c.width = p.past.Propose(action); len(p.candidates) == 0 {
 		return p, nil
 	}
@@ -83,6 +91,9 @@ func (m *Inbox) firstProposal(f *always, c choice) (p proposal, err error) {
 
 func (p proposal) choose(c choice, s scope) proposal {
 	p.choice, p.rules = c, advice.Scope(p.candidates[c.width], s.project, s.session)
+	for i := range p.rules {
+		p.rules[i].Agent = s.agent
+	}
 	p.effect = p.past.EffectOf(p.rules)
 	return p
 }
@@ -147,6 +158,9 @@ func (f *always) section(w, height int) look.Section {
 		}
 	}
 	s.Rows = slices.Concat([]look.Line{where, nil}, p.options(w), []look.Line{nil})
+	if facts := f.item.dossier.Current.Call; facts != nil && facts.NeedsAgent {
+		s.Rows = append(s.Rows, look.Warn.Text("It also lets "+facts.Host+" run these outside its sandbox.").Wrap(w)...)
+	}
 	s.Rows = append(s.Rows, card.Effect(p.effect, w, height-len(s.Rows))...)
 	return s
 }

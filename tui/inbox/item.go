@@ -55,6 +55,7 @@ func (m *Inbox) hear(news pane.News) tea.Cmd {
 		}
 		return nil
 	}
+	m.hosts.said = nil
 	was, _ := m.list.selected()
 	m.list.apply(news)
 	now, _ := m.list.selected()

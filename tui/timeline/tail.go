@@ -44,6 +44,7 @@ type tail struct {
 type page struct {
 	epoch   int
 	filter  journal.Filter
+	end     journal.End
 	entries []journal.Entry
 }
 
@@ -65,7 +66,7 @@ func (t *tail) load(f journal.Filter, end journal.End) tea.Cmd {
 	ctx, j, text, epoch := t.ctx, t.journal, t.query.Text, t.epoch
 	return t.loader.Load(func() (page, error) {
 		entries, err := j.Search(ctx, text, f, end, pageSize)
-		return page{epoch, f, entries}, err
+		return page{epoch, f, end, entries}, err
 	})
 }
 
@@ -90,6 +91,8 @@ func (t *tail) take(p page) {
 	full := len(p.entries) == pageSize
 	switch {
 	case p.epoch != t.epoch:
+	case p.filter == t.filter && p.end == journal.Oldest:
+		t.entries, t.older, t.newer, t.cursor = p.entries, false, full, pane.Cursor{}
 	case p.filter == t.filter && t.paused:
 		t.newer = true
 	case p.filter == t.filter:
@@ -121,6 +124,9 @@ func (t *tail) key(k tea.KeyMsg) (tea.Cmd, bool) {
 		return t.follow(), true
 	case keys.Bottom.Is(k):
 		return t.follow(), true
+	case keys.Top.Is(k) && t.older:
+		t.paused = true
+		return t.load(t.filter, journal.Oldest), true
 	case !t.cursor.Key(k, len(t.entries), t.height):
 		return nil, false
 	case len(t.entries) == 0:

@@ -143,7 +143,7 @@ CREATE TABLE calls (
     thread_id  TEXT NOT NULL,
     subject    TEXT NOT NULL,
     prompted   INTEGER NOT NULL,
-    edited     INTEGER NOT NULL,
+    unedited   TEXT NOT NULL, -- its likeness before an edit, or ''
     started_at INTEGER NOT NULL,
     PRIMARY KEY (run_id, id)
 ) STRICT, WITHOUT ROWID;
