@@ -32,6 +32,8 @@ type ground struct {
 	own  []string
 	// links remembers the target of each path looked at, "" for what is no link.
 	links map[string]string
+	// settings remembers whether each settings file looked into was harmless.
+	settings map[string]bool
 }
 
 func (g *ground) project() place {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ func (h *hearing) judgeCommand() {
 
 	veil, by := h.veil(), h.granted(func(*Rule) bool { return true })
 	switch {
-	case veil == "" && h.use.Refusal == "" && !h.inStrangeRepository(dirs):
+	case veil == "" && h.use.Refusal == "" && h.trustsSettings(dirs):
 		o := readOnly()
 		by = &o
 	case by == nil && (veil == "" || (len(step.Env) == 0 && strings.HasPrefix(step.Args[0].Text, "./"))):
@@ -170,20 +169,13 @@ func (h *hearing) judgeInlineCode() {
 	}
 }
 
-// inStrangeRepository finds a bare repository among the project's files. It can
-// arrive in a clone, and its settings can make git run anything.
-func (h *hearing) inStrangeRepository(dirs []string) bool {
-	if h.step.Program != "git" {
-		return false
-	}
+// trustsSettings reports whether the settings on disk leave a command that only reads harmless.
+func (h *hearing) trustsSettings(dirs []string) bool {
 	for _, dir := range dirs {
-		root := h.ground.project().real
-		for at := h.ground.locate(dir, ".").real; at != root && within(at, root); at = path.Dir(at) {
-			if exists(at + "/HEAD") {
-				h.why = "git would use the settings in " + at
-				return true
-			}
+		if why := h.distrust(dir); why != "" {
+			h.why = why
+			return false
 		}
 	}
-	return false
+	return true
 }

@@ -150,7 +150,14 @@ func (h *hearing) guard(at *target, p builtin.Path, named *opinion) (free bool) 
 		}
 	}
 	for _, b := range builtin.Rules() {
-		if b.Paths == nil || !about(b, p.Role) || !slices.ContainsFunc(names, b.Covers) {
+		if b.Paths == nil || !about(b, p.Role) {
+			continue
+		}
+		if !slices.ContainsFunc(names, b.Covers) && (b.Name != builtin.Secrets || !h.ground.mayHoldToken(at.real)) {
+			continue
+		}
+		// A word that is just .git is nearly always something to leave out.
+		if p.Role == builtin.Mentions && strings.HasSuffix(at.written, "/.git") {
 			continue
 		}
 		// A bare word such as app.key is more often a name than a file.

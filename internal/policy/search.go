@@ -96,6 +96,9 @@ func (h *hearing) walk(root *target, s builtin.Search, watching []*Rule) bool {
 					h.object("the search follows the link " + name)
 				}
 			case entry.IsDir():
+				if config := name + "/config"; entry.Name() == ".git" && !slices.Contains(s.Prune, ".git") && included(s.Include, config) {
+					h.reach(place{path.Join(root.written, config), path.Join(root.real, config)}, config, watching)
+				}
 				// What a build makes is large, and its keys are other people's test data.
 				ignored := entry.Name() == ".git" || builtin.Regenerable(entry.Name())
 				if h.listed <= maxListed && !slices.Contains(s.Prune, entry.Name()) && (!ignored || watching != nil || s.Follow) {
@@ -123,7 +126,7 @@ func (h *hearing) reach(file place, name string, watching []*Rule) {
 	}
 	folded := strings.ToLower(file.real)
 	for _, b := range builtin.Rules() {
-		if b.Paths == nil || b.Access == string(Write) || !b.Covers(folded) {
+		if b.Paths == nil || b.Access == string(Write) || (!b.Covers(folded) && (b.Name != builtin.Secrets || !h.ground.mayHoldToken(file.real))) {
 			continue
 		}
 		lifted := slices.ContainsFunc(h.overrides, func(r *Rule) bool {

@@ -20,9 +20,9 @@ func (r *reader) check(f *form, operands []Operand) {
 		r.checkScripts("jq", jqOnlyPrints)
 	case "gh":
 		r.checkScripts("jq", jqOnlyPrints)
-		for _, arg := range r.Args {
-			if !slices.Contains(r.scripts, arg.Text) && fits(`^(?:-R|--repo=)?(?:[\w-]+\.[\w.:-]+/.*/|\w+://|\w+@)`, arg.Text) && !strings.HasPrefix(arg.Text, "https://github.com/") {
-				r.refuse("gh would contact " + arg.Text)
+		for _, o := range operands {
+			if r.Operands[0].Text == "repo" || strings.Contains(o.Text, "://") {
+				r.repository(o.Text)
 			}
 		}
 	case "output": // the second operand is written, and BSD takes a late flag for it
@@ -41,6 +41,8 @@ func (r *reader) check(f *form, operands []Operand) {
 		}
 	case "unbundled":
 		r.unbundled(f)
+	case "remotes":
+		r.ShowsRemotes = true
 	case "links":
 		r.Search.Follow = true
 	case "pathspec": // an operand may be a revision or a glob, and then the whole folder is searched
@@ -49,6 +51,13 @@ func (r *reader) check(f *form, operands []Operand) {
 				r.Paths[i].Role = Pathspec
 			}
 		}
+	}
+}
+
+// repository refuses a name that would send gh, and perhaps its token, to another host.
+func (r *reader) repository(name string) {
+	if !fits(`^(?:https://github\.com/.*|[\w-]+(?:/[\w.-]+)?)$`, name) {
+		r.refuse("gh could contact another host for " + name)
 	}
 }
 

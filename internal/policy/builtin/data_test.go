@@ -8,7 +8,7 @@ import (
 
 // A slip in the data would otherwise show only when that program is judged.
 func TestDataIsWellFormed(t *testing.T) {
-	flagToken := regexp.MustCompile(`^--?[\w#.][\w-]*(?:[=?](?:|read|write|name|any|dir|target|patterns?|include|exclude|prune|type|pair|required|edit|deep|\(.+\))|:(?:deep|follow|hidden|edit|unpatterned|command))?$`)
+	flagToken := regexp.MustCompile(`^--?[\w#.][\w-]*(?:[=?](?:|read|write|name|any|dir|target|patterns?|include|exclude|prune|type|repo|pair|required|edit|deep|\(.+\))|:(?:deep|follow|hidden|edit|unpatterned|command))?$`)
 	role := regexp.MustCompile(`^(?:none|text|required|pattern|name|read|tree|revision|write|into|alter|delete|any)(?:\.\.\.)?$`)
 	for name := range tables() {
 		p := lookup(name)
@@ -25,7 +25,7 @@ func TestDataIsWellFormed(t *testing.T) {
 					t.Errorf("%s has the role %q", name, r)
 				}
 			}
-			if !oneOf("|find|test|echo|printf|sed|awk|jq|gh|output|leading|unbundled|links|pathspec|ripgrep", f.Check) {
+			if !oneOf("|find|test|echo|printf|sed|awk|jq|gh|output|leading|unbundled|links|remotes|pathspec|ripgrep", f.Check) {
 				t.Errorf("%s has the check %q", name, f.Check)
 			}
 		}

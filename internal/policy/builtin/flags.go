@@ -187,8 +187,13 @@ func (r *reader) effect(name, role string, value *shell.Word) {
 	case "pattern":
 		r.scripted, r.scripts = true, append(r.scripts, value.Text)
 	case "patterns":
-		r.scripted = true
+		// With its input used up, rg searches the folder instead.
+		if r.scripted = true; r.name == "rg" && (value.Text == "-" || shell.IsStream(value.Text)) {
+			r.refuse("rg takes its patterns from its input")
+		}
 		r.path(*value, Reads)
+	case "repo":
+		r.repository(value.Text)
 	case "include":
 		r.Search.include(value.Text)
 	case "prune":

@@ -27,6 +27,8 @@ type Use struct {
 	Refusal string
 	// Inert is set when the program only prints or compares its words.
 	Inert bool
+	// ShowsRemotes is set when the output can hold the URL of a git remote.
+	ShowsRemotes bool
 
 	program *program
 	name    string

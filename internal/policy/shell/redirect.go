@@ -24,6 +24,9 @@ func (w *walker) redirect(r *syntax.Redirect, in state) {
 	}
 	downloads := w.downloads
 	defer func() { w.stdin.download = w.stdin.download || w.downloads > downloads }()
+	if r.N != nil && strings.Trim(r.N.Value, "0") == "" {
+		w.stdin.piped = false
+	}
 	kind := Output
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
