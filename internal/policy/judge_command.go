@@ -11,8 +11,9 @@ import (
 func (h *hearing) judgeCommand() {
 	step := h.step
 	h.use = builtin.Read(step.Program, step.Args)
+	h.use.Input = step.Input
 	for _, r := range h.commands {
-		if mayConcern(r.Command, step) {
+		if h.mayConcern(r.Command) {
 			h.weigh(h.consult(r, h.concerns(r), "a word of the command is not known"))
 		}
 	}
@@ -24,7 +25,8 @@ func (h *hearing) judgeCommand() {
 	}
 	dirs := h.workingDirs()
 	h.grantByPaths(dirs)
-	h.judgeHazards()
+	h.narrowGrants()
+	h.judgeHazards(dirs)
 	h.judgeOperands(dirs)
 
 	veil, by := h.veil(), h.granted(func(*Rule) bool { return true })
@@ -87,7 +89,7 @@ func (h *hearing) workingDirs() []string {
 // rule must cover every path that the command is known to use.
 func (h *hearing) grantByPaths(dirs []string) {
 	for _, r := range h.paths {
-		if r.Then != Allow || r.Command == "" || !mayConcern(r.Command, h.step) || !h.begins(r) {
+		if r.Then != Allow || r.Command == "" || !h.mayConcern(r.Command) || !h.begins(r) {
 			continue
 		}
 		some, all := false, true
@@ -98,34 +100,6 @@ func (h *hearing) grantByPaths(dirs []string) {
 			}
 		}
 		h.weigh(h.consult(r, known(some && all, true), ""))
-	}
-}
-
-func (h *hearing) judgeHazards() {
-	if h.step.RunsDownload {
-		h.raise(builtin.Named(builtin.Download), nil, nil)
-	}
-	for _, hazard := range h.use.Hazards() {
-		lifter := h.granted(func(r *Rule) bool { return h.namesHazard(r, hazard) })
-		if hazard.Excused {
-			if lifter == nil && h.use.Refusal != "" {
-				h.hazards = append(h.hazards, hazard)
-				h.object("no rule names what the built-in rule \"" + hazard.Rule.Name + "\" is about")
-			}
-			continue
-		}
-		if lifter = h.raise(hazard.Rule, nil, lifter); lifter == nil {
-			h.hazards = append(h.hazards, hazard)
-		} else if hazard.Words == 0 || !isFlag(h.use.Plain[1].Text) {
-			h.grantByOverride(lifter)
-		}
-	}
-}
-
-// grantByOverride lets a rule that names a built-in one allow the command that it lifted.
-func (h *hearing) grantByOverride(lifter *opinion) {
-	if lifter.rule.Overrides != "" && h.veil() == "" {
-		h.grants = append(h.grants, *lifter)
 	}
 }
 

@@ -136,6 +136,9 @@ func (h *hearing) guard(at *target, p builtin.Path, named *opinion) (free bool) 
 		return true
 	}
 	free = true
+	if rule := builtin.RuleOfVariable(p.Variable); rule != nil {
+		free = h.raise(rule, at, nil) != nil
+	}
 	names := at.folded()
 	for _, own := range h.ground.protected() {
 		for _, name := range names {

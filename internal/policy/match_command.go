@@ -11,7 +11,8 @@ import (
 
 // mayConcern rules out most command rules from their first two words, without
 // splitting them. It must never rule out one that matches.
-func mayConcern(command string, step *shell.Step) bool {
+func (h *hearing) mayConcern(command string) bool {
+	step := h.step
 	first, rest := plainWord(command)
 	if first == "" || len(step.Env) > 0 || step.Args[0].Unknown() {
 		return true
@@ -28,7 +29,7 @@ func mayConcern(command string, step *shell.Step) bool {
 			return true
 		}
 	}
-	return false
+	return h.use.Synonyms(second) != nil
 }
 
 // plainWord returns the first word of a command if it means just what it spells.
@@ -71,7 +72,8 @@ func (h *hearing) resembles(r *Rule) truth {
 	}
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(w string) bool { return isFlag(w) || w == "--" })
 	found, unsure := h.use.Starts(len(operands), func(i int, o builtin.Operand) bool {
-		return o.Text == operands[i] || (o.Glob != "" && o.Glob == operands[i]) || (strings.Contains(o.Text, "/") && path.Clean(o.Text) == path.Clean(operands[i]))
+		return o.Text == operands[i] || (i == 0 && slices.Contains(h.use.Synonyms(operands[i]), o.Text)) ||
+			(o.Glob != "" && o.Glob == operands[i]) || (strings.Contains(o.Text, "/") && path.Clean(o.Text) == path.Clean(operands[i]))
 	})
 	// A word of the rule may be a flag's value, as in "kubectl -n prod".
 	if len(operands) > 0 && len(operands) < len(words)-1 && h.hasWords(operands) {
@@ -105,12 +107,16 @@ func (h *hearing) hasWords(words []string) bool {
 	})
 }
 
+func (h *hearing) spells(flag string) bool {
+	return slices.ContainsFunc(append(h.use.Synonyms(flag), flag), func(name string) bool { return h.use.Spellings(name) != nil })
+}
+
 // hasFlag looks for a flag, or for each letter of a bundle such as -rf.
 func (h *hearing) hasFlag(flag string) truth {
 	name, value, valued := strings.Cut(flag, "=")
-	found := h.use.Spellings(name) != nil
+	found := h.spells(name)
 	if !found && len(name) > 2 && name[1] != '-' {
-		found = !strings.ContainsFunc(name[1:], func(letter rune) bool { return !slices.Contains(h.use.Flags, "-"+string(letter)) })
+		found = !strings.ContainsFunc(name[1:], func(letter rune) bool { return !h.spells("-" + string(letter)) })
 	}
 	if found && (!valued || h.hasWords([]string{value})) {
 		return yes

@@ -115,6 +115,8 @@ func (h *hearing) commandRule(b breadth) Rule {
 		}
 		r.Flags = append(r.Flags, hazard.Flags...)
 	}
+	slices.Sort(r.Flags)
+	r.Flags = slices.Compact(r.Flags)
 	return r
 }
 

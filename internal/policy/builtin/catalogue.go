@@ -29,8 +29,10 @@ type program struct {
 	Sets        map[string]string   `toml:"sets"`
 	Forms       []*form             `toml:"form"`
 	Ask         map[string][]string `toml:"ask"`
+	Beyond      []string            `toml:"beyond"`
+	Same        []string            `toml:"same"`
 
-	patterns []pattern
+	patterns, beyond []pattern
 }
 
 // form is one way to use a program.
@@ -141,7 +143,7 @@ func (p *program) prepare() {
 		f.Flags, f.Other = f.Flags.expand(p.Sets), f.Other.expand(p.Sets)
 		f.words, f.roles = strings.Fields(f.Sub), strings.Fields(f.Args)
 	}
-	p.patterns = compilePatterns(p.Ask)
+	p.patterns, p.beyond = compilePatterns(p.Ask), compilePatterns(map[string][]string{"": p.Beyond})
 }
 
 // fits reports whether a regular expression of the data finds anything in text.

@@ -64,6 +64,7 @@ func (r *reader) repository(name string) {
 func (r *reader) checkScripts(language string, onlyPrints func(string) bool) {
 	for _, script := range r.scripts {
 		if !onlyPrints(script) {
+			r.script = script
 			r.refuse("the " + language + " program is not provably read-only")
 		}
 	}

@@ -12,7 +12,7 @@ func TestDataIsWellFormed(t *testing.T) {
 	role := regexp.MustCompile(`^(?:none|text|required|pattern|name|read|tree|revision|write|into|alter|delete|any)(?:\.\.\.)?$`)
 	for name := range tables() {
 		p := lookup(name)
-		if len(p.Forms)+len(p.patterns) == 0 && p.Version == "" {
+		if len(p.Forms)+len(p.patterns)+len(p.beyond) == 0 && p.Version == "" {
 			t.Errorf("%s says nothing", name)
 		}
 		flags := p.Global + p.OtherGlobal

@@ -61,8 +61,9 @@ type reader struct {
 	// late is set after an operand, where BSD tools take a flag for a file.
 	late bool
 	// The effects of flags on the operands.
-	scripted, deep, edits, targeted bool
-	scripts                         []string
+	scripted, deep, edits bool
+	target                *shell.Word
+	scripts               []string
 }
 
 func (r *reader) find(name string) (flag, bool) {
@@ -105,6 +106,8 @@ func (r *reader) flag() {
 		if r.apply(letter, f, known, nil); !known && i == 1 && rest != "" {
 			// The word may as well be one long flag, or a letter and its value.
 			r.Flags = append(r.Flags, name)
+			r.mention(*piece(rest))
+		} else if !known && strings.IndexAny(rest, "./~") == 0 {
 			r.mention(*piece(rest))
 		}
 		if strings.HasPrefix(rest, "=") {
@@ -203,7 +206,7 @@ func (r *reader) effect(name, role string, value *shell.Word) {
 	case "dir":
 		r.Chdir = append(r.Chdir, *value)
 	case "target":
-		r.targeted = true
+		r.target = value
 		r.path(*value, Writes)
 	case "read", "write", "name", "any":
 		r.operand(*value, role)

@@ -24,7 +24,7 @@ type pattern struct {
 	rule             string
 	words, flags     []string
 	unless, anywhere string
-	ends             bool
+	ends, input      bool
 }
 
 func compilePatterns(table map[string][]string) (patterns []pattern) {
@@ -39,6 +39,8 @@ func compilePatterns(table map[string][]string) (patterns []pattern) {
 					p.unless = token[1:]
 				case '~':
 					p.anywhere = strings.ReplaceAll(token[1:], "_", " ")
+				case '<':
+					p.input = true
 				case '$':
 					p.ends = true
 				default:
@@ -73,6 +75,31 @@ func (u *Use) Hazards() (hazards []Hazard) {
 	return hazards
 }
 
+// Beyond returns what in the use makes it more than its first words suggest, such
+// as a flag that runs another command. These hazards have no Rule.
+func (u *Use) Beyond() (hazards []Hazard) {
+	for i := range u.program.beyond {
+		if h, ok := u.program.beyond[i].match(u); ok {
+			hazards = append(hazards, h)
+		}
+	}
+	if u.script != "" {
+		hazards = append(hazards, Hazard{Operand: u.script})
+	}
+	return hazards
+}
+
+// Synonyms returns the subcommands or flags that mean the same as word, itself
+// included. It returns nil if the program has only the one.
+func (u *Use) Synonyms(word string) []string {
+	for _, choices := range u.program.Same {
+		if oneOf(choices, word) {
+			return strings.Split(choices, "|")
+		}
+	}
+	return nil
+}
+
 func anyStar(choices, text string) bool {
 	for choice := range strings.SplitSeq(choices, "|") {
 		if star(choice, text) {
@@ -84,7 +111,9 @@ func anyStar(choices, text string) bool {
 
 func (p *pattern) match(u *Use) (h Hazard, ok bool) {
 	found, unsure := u.Starts(len(p.words), func(i int, o Operand) bool { return anyStar(p.words[i], strings.ToLower(o.Text)) })
-	if (!found && (!unsure || !Named(p.rule).Fixed)) || (p.ends && len(u.Operands) > len(p.words)) {
+	h.Rule, h.Words = Named(p.rule), len(p.words)
+	fixed := h.Rule != nil && h.Rule.Fixed
+	if (!found && (!unsure || !fixed)) || (p.ends && len(u.Operands) > len(p.words)) {
 		return h, false
 	}
 	for _, choices := range p.flags {
@@ -102,12 +131,14 @@ func (p *pattern) match(u *Use) (h Hazard, ok bool) {
 				h.Operand = arg.Text
 			}
 		}
+		if p.input && anyStar(p.anywhere, strings.ToLower(u.Input)) {
+			h.Operand = u.Input
+		}
 		if h.Operand == "" {
 			return h, false
 		}
 	}
-	h.Rule, h.Words = Named(p.rule), len(p.words)
-	h.Excused = !h.Rule.Fixed && slices.ContainsFunc(u.Flags, func(given string) bool { return oneOf(p.unless, given) })
+	h.Excused = !fixed && slices.ContainsFunc(u.Flags, func(given string) bool { return oneOf(p.unless, given) })
 	return h, true
 }
 

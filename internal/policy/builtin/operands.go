@@ -87,7 +87,7 @@ func (r *reader) mention(word shell.Word) {
 	}
 	for _, mark := range []string{"=", "@", "file://", ":"} {
 		if before, after, ok := strings.Cut(word.Text, mark); ok && (mark != ":" || !strings.HasPrefix(after, "//")) {
-			if mark == ":" {
+			if mark == ":" && before != "file" {
 				after = before
 			}
 			r.path(shell.Word{Text: after, Origin: word.Origin}, Mentions)

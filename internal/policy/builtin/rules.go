@@ -14,6 +14,8 @@ const (
 	Delete       = "recursive delete"
 	DeleteAfar   = "delete outside"
 	Download     = "run download"
+	Discard      = "discard changes"
+	HostAdmin    = "host admin"
 	TooComplex   = "too complex"
 )
 

@@ -30,3 +30,22 @@ func LeavesRemotesAlone(text string) bool { return !fits(`(?i)\[\s*(?:url|remote
 func PlainCargoConfig(text string) bool {
 	return !fits(`rustc|path|credential|include|\[env|env\s*[.=]|\\`, text)
 }
+
+// IsHost reports whether a program is a coding agent that gatehouse hooks into.
+func IsHost(program string) bool { return oneOf("claude|codex|gemini", program) }
+
+// MovesSettings reports whether an assignment makes a host, or its hook, look elsewhere for its settings.
+func MovesSettings(assignment string) bool {
+	return anyStar("HOME=*|XDG_*|GATEHOUSE_*|CLAUDE_CONFIG_DIR=*|CODEX_HOME=*|GEMINI_CLI_*", assignment)
+}
+
+// RuleOfVariable returns the rule about the folder that a variable names, or nil.
+func RuleOfVariable(name string) *Rule {
+	switch name {
+	case "GATEHOUSE_HOME":
+		return Named(OwnFiles)
+	case "CLAUDE_CONFIG_DIR", "CODEX_HOME":
+		return Named(HostSettings)
+	}
+	return nil
+}

@@ -29,9 +29,13 @@ type Use struct {
 	Inert bool
 	// ShowsRemotes is set when the output can hold the URL of a git remote.
 	ShowsRemotes bool
+	// Input is what the command is fed, for the caller to set if the source shows it.
+	Input string
 
 	program *program
 	name    string
+	// script is a sed, awk or jq program that may do more than print.
+	script string
 }
 
 // Operand is a word that is not a flag.
@@ -151,8 +155,9 @@ func (r *reader) place(roles []string, operands []Operand) {
 	if len(roles) > 0 && roles[0] == "pattern" && r.scripted {
 		roles = roles[1:]
 	}
-	if len(roles) > 1 && roles[len(roles)-1] == "into" && r.targeted {
+	if len(roles) > 1 && roles[len(roles)-1] == "into" && r.target != nil {
 		roles = roles[:len(roles)-1]
+		r.into(*r.target, operands)
 	}
 	repeats := slices.IndexFunc(roles, func(role string) bool { return strings.HasSuffix(role, "...") })
 	if len(roles) > 0 && roles[0] == "required" && len(operands) == 0 {
@@ -169,13 +174,18 @@ func (r *reader) place(roles []string, operands []Operand) {
 			continue
 		}
 		if r.operand(o.Word, strings.TrimSuffix(roles[at], "...")); roles[at] == "into" {
-			for _, source := range operands[:i] {
-				r.path(shell.Word{Text: o.Text + "/" + path.Base(source.Text), Origin: max(o.Origin, source.Origin)}, Writes)
-			}
+			r.into(o.Word, operands[:i])
 		}
 	}
 	// With no file, a recursive search starts in the current folder.
 	if repeats >= 0 && len(operands) <= repeats && (roles[repeats] == "tree..." || (r.deep && roles[repeats] == "read...")) {
 		r.Paths = append(r.Paths, Path{Word: shell.Word{Text: "."}, Role: Searches, Implied: true})
+	}
+}
+
+// into notes the files that sources become if the destination is a folder.
+func (r *reader) into(folder shell.Word, sources []Operand) {
+	for _, source := range sources {
+		r.path(shell.Word{Text: folder.Text + "/" + path.Base(source.Text), Origin: max(folder.Origin, source.Origin)}, Writes)
 	}
 }

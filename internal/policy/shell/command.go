@@ -58,7 +58,13 @@ func (w *walker) call(c *syntax.CallExpr, in state) outcome {
 }
 
 func (w *walker) step(c command, in state) Step {
-	return Step{Kind: Command, Args: c.args, Program: ProgramName(c.args[0].Text), Env: w.env, Dirs: in.dirs, Piped: w.stdin.piped}
+	step := Step{Kind: Command, Args: c.args, Program: ProgramName(c.args[0].Text), Env: w.env, Dirs: in.dirs, Piped: w.stdin.piped}
+	if w.stdin.text != nil {
+		// Every command of a group is fed the same text, so each counts towards the limit.
+		step.Input = w.stdin.text.Text
+		w.expanded += len(step.Input)
+	}
+	return step
 }
 
 func (w *walker) run(c command, in state) outcome {

@@ -30,6 +30,10 @@ func launcherNamed(program string) (launcher, bool) {
 		return launcher{operands: 1}, true
 	case "env":
 		return launcher{source: "-S --split-string"}, true
+	case "nix-shell":
+		return launcher{operands: 1, source: "--run --command"}, true
+	case "fd", "fdfind":
+		return launcher{after: "-x --exec -X --exec-batch"}, true
 	case "npx":
 		return launcher{source: "-c --call"}, true
 	case "su", "runuser", "sg", "script", "flock":
@@ -76,6 +80,11 @@ func (w *walker) launch(c command, program string, in state) {
 		}
 	case program == "command" && len(c.args) > 1 && among("-v -V", c.args[1].Text):
 		return
+	case strings.HasPrefix(program, "git-"):
+		c.args, c.syntax = slices.Concat([]Word{{Text: "git"}, {Text: program[len("git-"):]}}, c.args[1:]), nil
+		w.run(c, in)
+	case program == "go" && len(c.args) > 2 && c.args[1].Text == "run":
+		w.goRun(c, in)
 	case strings.HasPrefix(program, "python") && len(c.args) > 2 && c.args[1].Text == "-m":
 		w.run(c.from(2), in)
 	}
@@ -92,7 +101,18 @@ func (w *walker) launch(c command, program string, in state) {
 	if l.remote {
 		in = state{dirs: []string{""}}
 	}
-	w.guess(l, c.from(start), program == "xargs", in)
+	w.guess(l, c.from(start), program == "xargs" || strings.HasPrefix(program, "fd"), in)
+}
+
+// goRun walks a package as the program that it builds.
+func (w *walker) goRun(c command, in state) {
+	i := 2 + slices.IndexFunc(c.args[2:], func(arg Word) bool { return strings.Contains(arg.Text, "/") && !strings.HasPrefix(arg.Text, "-") })
+	if i < 2 || c.args[i].Unknown() {
+		return
+	}
+	name, _, _ := strings.Cut(c.args[i].Text, "@")
+	c.args = slices.Concat([]Word{{Text: ProgramName(name)}}, c.args[i+1:])
+	w.run(c, in)
 }
 
 // guess finds the command without knowing the launcher's flags: a word after a
@@ -108,7 +128,10 @@ func (w *walker) guess(l launcher, c command, supplied bool, in state) {
 		afterFlag := strings.HasPrefix(previous, "-") && previous != "--" && !strings.Contains(previous, "=")
 		switch {
 		case l.takesSource(previous):
-			w.nested(spaced(c.args[i:]), c.place(i), in)
+			// Some launchers add the words that follow to the source, and some do not.
+			if w.nested(arg, c.place(i), in); i+1 < len(c.args) {
+				w.nested(spaced(c.args[i:]), c.place(i), in)
+			}
 			return
 		case attached && l.takesSource(flag):
 			w.nested(Word{Text: value, Origin: arg.Origin}, c.place(i), in)

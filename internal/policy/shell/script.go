@@ -68,6 +68,8 @@ type Step struct {
 	Incidental bool
 	// Piped is set when the command surely reads from a pipe.
 	Piped bool
+	// Input is the text that the command is fed, as far as the source shows it.
+	Input string
 	// RunsDownload is set when the step runs code that a download supplies.
 	RunsDownload bool
 }
