@@ -1,6 +1,6 @@
 // Package policy decides requests without a person. It reads no store and no
 // clock, and runs nothing. It looks at the file system only to resolve the links,
-// globs and searches of a coding agent's call.
+// globs and searches of a coding agent's call, and to read the settings of git and cargo.
 package policy
 
 import (
