@@ -61,8 +61,9 @@ type reader struct {
 	// late is set after an operand, where BSD tools take a flag for a file.
 	late bool
 	// The effects of flags on the operands.
-	scripted, deep, edits, targeted bool
-	scripts                         []string
+	scripted, deep, edits bool
+	target                *shell.Word
+	scripts               []string
 }
 
 func (r *reader) find(name string) (flag, bool) {
@@ -105,6 +106,8 @@ func (r *reader) flag() {
 		if r.apply(letter, f, known, nil); !known && i == 1 && rest != "" {
 			// The word may as well be one long flag, or a letter and its value.
 			r.Flags = append(r.Flags, name)
+			r.mention(*piece(rest))
+		} else if !known && strings.IndexAny(rest, "./~") == 0 {
 			r.mention(*piece(rest))
 		}
 		if strings.HasPrefix(rest, "=") {
@@ -187,8 +190,13 @@ func (r *reader) effect(name, role string, value *shell.Word) {
 	case "pattern":
 		r.scripted, r.scripts = true, append(r.scripts, value.Text)
 	case "patterns":
-		r.scripted = true
+		// With its input used up, rg searches the folder instead.
+		if r.scripted = true; r.name == "rg" && (value.Text == "-" || shell.IsStream(value.Text)) {
+			r.refuse("rg takes its patterns from its input")
+		}
 		r.path(*value, Reads)
+	case "repo":
+		r.repository(value.Text)
 	case "include":
 		r.Search.include(value.Text)
 	case "prune":
@@ -198,7 +206,7 @@ func (r *reader) effect(name, role string, value *shell.Word) {
 	case "dir":
 		r.Chdir = append(r.Chdir, *value)
 	case "target":
-		r.targeted = true
+		r.target = value
 		r.path(*value, Writes)
 	case "read", "write", "name", "any":
 		r.operand(*value, role)
