@@ -18,6 +18,8 @@ func TestParse(t *testing.T) {
 		"\nexpire_after = \"soon\"":  `config.toml line 2: "soon" is not a length of time`,
 		"\nexpire_after = \"-1h\"":   `config.toml line 2: "-1h" is not a length of time`,
 		"\nexpire_after = 12":        `config.toml line 2: `,
+		"bell =\u00a0true":           `config.toml line 1: unexpected character U+00A0`,
+		"expire_after = “1h”":        `config.toml line 1: unexpected character U+201C`,
 		"bell = \"yes\"":             `config.toml line 1: "bell" does not take this kind of value`,
 		"bell = true\nbell = false ": `config.toml line 2: `,
 	} {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -59,6 +60,14 @@ func DecodeTOML(file, text string, v any) error {
 		cause := strings.TrimPrefix(bad.Error(), "toml: ")
 		if key, wrong := bad.Key(), goType.FindStringSubmatch(cause); wrong != nil && len(key) > 0 {
 			cause = fmt.Sprintf("%q does not take this kind of value (%s)", key[len(key)-1], wrong[1])
+		}
+		// The decoder names only the first byte of a character that it did not expect.
+		if _, column := bad.Position(); strings.Contains(cause, "U+00") {
+			lines := strings.Split(text, "\n")
+			if row := lines[min(line, len(lines))-1]; column <= len(row) && row[column-1] >= utf8.RuneSelf {
+				r, _ := utf8.DecodeRuneInString(row[column-1:])
+				cause = fmt.Sprintf("unexpected character %#U: use plain spaces and straight quotes", r)
+			}
 		}
 		return &LineError{file, line, cause}
 	}

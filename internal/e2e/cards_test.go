@@ -79,7 +79,9 @@ func TestAnEditedCommandRunsAsEditedAndTheModelIsTold(t *testing.T) {
 	if call.Input != `{"command":"touch ab","timeout":5}` {
 		t.Fatalf("it runs as %s", call.Input)
 	}
+	c.Sees("approval sent touch a")
 	contains(t, call.After().Reply().Get(inReply+"additionalContext").Str, "The user edited", "touch ab")
+	c.Sees("✓ approved touch a")
 }
 
 func TestEditsAreShownAgainstTheDisk(t *testing.T) {

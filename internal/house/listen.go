@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,21 +21,37 @@ func (h *House) Listen(path string, serve func(context.Context, net.Conn)) error
 		<-h.ctx.Done()
 		_ = errors.Join(os.Remove(path), listener.Close())
 	})
+	h.accept(listener, serve, new(atomic.Int32))
+	return nil
+}
+
+// accept starts a goroutine that serves each connection itself, having made sure
+// that another is accepting. A hook is then answered with no hand-over, and on a
+// stack that has already grown to what SQLite needs.
+func (h *House) accept(listener net.Listener, serve func(context.Context, net.Conn), accepting *atomic.Int32) {
+	const spare = 2
+	accepting.Add(1)
 	h.running.Go(func() {
 		for h.ctx.Err() == nil {
 			conn, err := listener.Accept()
-			if err == nil {
-				h.running.Go(func() {
-					defer conn.Close()
-					serve(h.ctx, conn)
-				})
-			} else if h.ctx.Err() == nil {
-				h.report(fmt.Errorf("accept a caller: %w", err))
-				time.Sleep(100 * time.Millisecond) // out of descriptors, most likely
+			if err != nil {
+				if h.ctx.Err() == nil {
+					h.report(fmt.Errorf("accept a caller: %w", err))
+					time.Sleep(100 * time.Millisecond) // out of descriptors, most likely
+				}
+				continue
 			}
+			if accepting.Add(-1) == 0 {
+				h.accept(listener, serve, accepting)
+			}
+			serve(h.ctx, conn)
+			_ = conn.Close()
+			if accepting.Load() >= spare {
+				return
+			}
+			accepting.Add(1)
 		}
 	})
-	return nil
 }
 
 // bind renames the socket into place, so that it answers from the moment it can

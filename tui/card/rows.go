@@ -22,7 +22,9 @@ const (
 // row is one line of a labelled value, before wrapping.
 type row struct {
 	label, text string
-	role        look.Role
+	// exact is text before it was made visible, so that a tab differs from a picture of one.
+	exact string
+	role  look.Role
 	// more is set on the second and later lines of a value.
 	more, bullet bool
 	sign         sign
@@ -32,9 +34,9 @@ type row struct {
 
 func rowsOf(label, text string, role look.Role) []row {
 	lines := visible.Lines(text)
-	rows := make([]row, len(lines))
+	rows, exact := make([]row, len(lines)), strings.SplitN(text, "\n", len(lines))
 	for i, line := range lines {
-		rows[i] = row{label: label, text: line, role: role, more: i > 0}
+		rows[i] = row{label: label, text: line, exact: exact[i], role: role, more: i > 0}
 	}
 	return rows
 }
@@ -44,7 +46,7 @@ func compare(before, after []row) []row {
 	keys := func(rows []row) []string {
 		all := make([]string, len(rows))
 		for i, r := range rows {
-			all[i] = r.label + "\x00" + r.text
+			all[i] = r.label + "\x00" + r.exact
 		}
 		return all
 	}

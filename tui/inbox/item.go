@@ -9,9 +9,11 @@ import (
 
 	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/gate"
+	"github.com/gatehouse/gatehouse/internal/journal"
 	"github.com/gatehouse/gatehouse/internal/payload"
 	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/runs"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/internal/settings"
 	"github.com/gatehouse/gatehouse/internal/toolcall"
 	"github.com/gatehouse/gatehouse/tui/card"
@@ -46,6 +48,8 @@ func (m *Inbox) hear(news pane.News) tea.Cmd {
 	for _, e := range news.Entries {
 		if audit.Say(e.Kind).Settles {
 			m.recent = append(m.recent, e)
+		} else if e.Thread != "" {
+			m.confirm(e)
 		}
 	}
 	m.recent = m.recent[max(0, len(m.recent)-keptRecent):]
@@ -66,6 +70,20 @@ func (m *Inbox) hear(news pane.News) tea.Cmd {
 		return nil
 	}
 	return m.load()
+}
+
+// confirm turns a verdict that was only sent into one that held, once the outcome shows that.
+func (m *Inbox) confirm(outcome journal.Entry) {
+	ran := outcome.Kind == sessions.KindRan || outcome.Kind == sessions.KindFailed
+	for i, e := range m.recent {
+		switch {
+		case e.Thread != outcome.Thread:
+		case e.Kind == gate.KindApprovalSent && ran:
+			m.recent[i].Kind = gate.KindApproved
+		case e.Kind == gate.KindDenialSent && outcome.Kind == sessions.KindNotRun:
+			m.recent[i].Kind = gate.KindRejected
+		}
+	}
 }
 
 // load lays out the selected wait's card away from the screen's goroutine.

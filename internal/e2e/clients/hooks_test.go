@@ -244,7 +244,7 @@ func TestClaudeCodesQuestionsAndPlans(t *testing.T) {
 	c.Press("j\r")
 	c.Live("send back")
 	c.Note("r", "Sand it first.")
-	c.Sees("denial sent")
+	c.Sees("✗ deni")
 	c.Live("send back")
 	c.Press("a")
 	c.Sees("finished: All done.")

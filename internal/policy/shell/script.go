@@ -135,7 +135,7 @@ func (w *walker) emit(at span, s Step) {
 	}
 	at.end = min(at.end, len(w.text))
 	at.start = min(at.start, at.end)
-	s.Text = w.text[at.start:at.end]
+	s.Text = strings.ReplaceAll(w.text[at.start:at.end], holeInSource, "…")
 	if w.outer != nil {
 		at = *w.outer
 	}
@@ -168,6 +168,9 @@ func (w *walker) source(text string, in state) outcome {
 	return w.list(stmts, in)
 }
 
+// holeInSource stands in nested source for a part that is not known.
+const holeInSource = "${_unknown}"
+
 // nested walks source that a command was given as a word.
 func (w *walker) nested(source Word, at span, in state) outcome {
 	saved := w.scope
@@ -178,7 +181,7 @@ func (w *walker) nested(source Word, at span, in state) outcome {
 	if w.outer == nil {
 		w.outer = &at
 	}
-	return w.source(strings.ReplaceAll(source.Text, Hole, "${_unknown}"), in)
+	return w.source(strings.ReplaceAll(source.Text, Hole, holeInSource), in)
 }
 
 // readsTwoWays finds what the parser passes over and a shell does not: NUL, a
