@@ -105,7 +105,7 @@ func TestEditsAreShownAgainstTheDisk(t *testing.T) {
 		prompt := prompted(t, card.call)
 		c.Sees(card.shown...)
 		prompt.Kill()
-		c.Sees("Nothing is waiting")
+		c.Loses("Inbox (1)")
 	}
 }
 
@@ -142,7 +142,7 @@ func TestACardClosesItselfWithTheTrueOutcome(t *testing.T) {
 	left := s.Shell(forcePush).Before()
 	c.Sees("Inbox (1)")
 	left.Kill()
-	c.Sees("Nothing is waiting")
+	c.Sees("withdrawn git fetch")
 
 	yes := s.Shell("touch yes")
 	racing := prompted(t, yes)
@@ -153,7 +153,7 @@ func TestACardClosesItselfWithTheTrueOutcome(t *testing.T) {
 	no := prompted(t, s.Shell("touch no"))
 	c.Sees("$ touch no")
 	no.Kill()
-	c.Sees("Nothing is waiting")
+	c.Sees("answered there touch no")
 
 	late := s.Shell("touch late")
 	racing = prompted(t, late)
