@@ -32,11 +32,6 @@ type Document struct {
 	plain            string // body, with comments and trailing commas turned to spaces
 }
 
-// Empty returns a document with no members.
-func Empty() Document {
-	return Document{body: "{}", plain: "{}", tail: "\n"}
-}
-
 // Parse checks text, which may be blank. It refuses duplicate keys, because an
 // edit to one of them might not be the one that the file's owner reads.
 // An error starts with the line at fault.
