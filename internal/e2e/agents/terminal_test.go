@@ -30,22 +30,6 @@ func await(t *testing.T, term *terminal.Terminal, text string) {
 	must(t, term.Await(ctx, func(screen string) bool { return strings.Contains(screen, text) }))
 }
 
-// openCodex starts Codex again if it gives up before its first dialog, as it does
-// on a busy machine when emptying its input takes too long.
-func openCodex(t *testing.T, c *agents.Client, dialog string) (term *terminal.Terminal) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 60*time.Second)
-	defer cancel()
-	for {
-		term = open(t, c.Command(agents.Prompt))
-		err := term.Await(ctx, func(screen string) bool { return strings.Contains(screen, dialog) })
-		if err == nil || ctx.Err() != nil || !strings.Contains(term.Screen(), "timed out discarding buffered terminal input") {
-			must(t, err)
-			return term
-		}
-	}
-}
-
 // answer repeats keys until the question has gone, because a dialog ignores
 // them for a moment after it opens.
 func answer(t *testing.T, term *terminal.Terminal, question, keys string) {
@@ -87,7 +71,10 @@ func TestCheckKnowsWhetherCodexTrustsTheHooks(t *testing.T) {
 	}
 	wantTrusted(false)
 
-	term := openCodex(t, c, "Trust all")
+	term := open(t, c.Command(agents.Prompt))
+	await(t, term, "Trust all")
+	// Codex empties its input as the dialog opens, and can give up if keys arrive meanwhile.
+	time.Sleep(time.Second)
 	answer(t, term, "Trust all", "2\r")
 	await(t, term, closingText)
 	term.Kill()
