@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,7 +78,7 @@ func tryCommand(cmd *cobra.Command, command, agent string) (t trial, err error) 
 		return t, err
 	}
 	text, err := config.ReadText(filepath.Join(home.Config, config.RulesFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return t, err
 	}
 	rules, err := policy.Parse(text)
@@ -103,7 +101,7 @@ func tryCommand(cmd *cobra.Command, command, agent string) (t trial, err error) 
 	}
 	call.Effects.Env = house.Environment(home)
 	action := policy.Action{Tool: call.Tool, Payload: input, Agent: agent, Dir: dir, Now: time.Now(), Call: &call.Effects}
-	ruling, err := rules.Judge(action, func(string, time.Time) (int, error) { return 0, nil })
+	ruling, err := rules.Judge(action, policy.Unlimited)
 
 	mask := redact.New(redact.FromEnviron(os.Environ())).Mask
 	find := func(p policy.Part) finding {

@@ -28,9 +28,6 @@ type pastCase struct {
 	ruling policy.Ruling
 }
 
-// unlimited treats every limit as having room.
-func unlimited(string, time.Time) (int, error) { return 0, nil }
-
 // Review judges past verdicts again by the rules in force.
 func Review(precedents []gate.Precedent, rules policy.Rules, env policy.Env, now time.Time) Past {
 	past := Past{rules: rules}
@@ -39,7 +36,7 @@ func Review(precedents []gate.Precedent, rules policy.Rules, env policy.Env, now
 		if err != nil {
 			continue
 		}
-		if ruling, err := rules.Judge(action, unlimited); err == nil && ruling.Verdict != policy.Allow {
+		if ruling, err := rules.Judge(action, policy.Unlimited); err == nil && ruling.Verdict != policy.Allow {
 			past.cases = append(past.cases, pastCase{p, action, ruling})
 		}
 	}
@@ -56,7 +53,7 @@ type Effect struct {
 func (p Past) EffectOf(added policy.Rules) (e Effect) {
 	rules := slices.Concat(p.rules, added)
 	for _, c := range p.cases {
-		switch ruling, err := rules.Judge(c.action, unlimited); {
+		switch ruling, err := rules.Judge(c.action, policy.Unlimited); {
 		case err != nil || ruling.Verdict != policy.Allow:
 		case c.AsProposed():
 			e.Approved = append(e.Approved, c.Precedent)
@@ -70,7 +67,7 @@ func (p Past) EffectOf(added policy.Rules) (e Effect) {
 // Propose returns allow rules for an action, from narrowest to widest, and the
 // index of the ones to start from.
 func (p Past) Propose(action policy.Action) (candidates []policy.Rules, suggested int) {
-	ruling, err := p.rules.Judge(action, unlimited)
+	ruling, err := p.rules.Judge(action, policy.Unlimited)
 	if err != nil {
 		return nil, 0
 	}

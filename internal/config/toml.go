@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"regexp"
 	"strings"
@@ -18,9 +19,12 @@ import (
 const MaxFileSize = 4 << 20
 
 // ReadText returns a file as UTF-8 with LF line ends, whatever byte-order mark
-// and line ends it was saved with.
+// and line ends it was saved with. A missing file is empty, since none is needed.
 func ReadText(path string) (string, error) {
 	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
 	if err != nil {
 		return "", err
 	}

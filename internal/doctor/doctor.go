@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -134,20 +133,19 @@ func (s *Section) checkFiles(ctx context.Context, home places.Home) {
 func (s *Section) checkFile(ctx context.Context, store *journal.Reader, home places.Home, name string, parse func(string) error) {
 	path := filepath.Join(home.Config, name)
 	text, err := config.ReadText(path)
-	missing := errors.Is(err, fs.ErrNotExist)
-	if err == nil || missing {
+	if err == nil {
 		err = parse(text)
 	}
 	accepted := true
 	if err == nil && store != nil {
 		accepted, err = settings.IsAccepted(ctx, store, home, name, text)
 	}
-	switch {
+	switch _, absent := os.Stat(path); {
 	case err != nil:
 		s.fault(err.Error(), "Mend "+path+". Until then, what you last accepted stays in force.")
 	case !accepted:
 		s.fault(path+" has a change that is not approved.", "Approve it in the console's Inbox.")
-	case !missing:
+	case absent == nil:
 		s.fine(path + " is in force.")
 	}
 }

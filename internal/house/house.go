@@ -72,7 +72,7 @@ func (h *House) start(mode Mode) (desks Desks, err error) {
 	if err := h.Listen(h.Home.ControlSocket(), h.control(mode)); err != nil {
 		return desks, err
 	}
-	if desks, err = h.openServices(mode); err != nil {
+	if desks, err = h.openServices(mode, reviewer()); err != nil {
 		return desks, err
 	}
 	if err := h.Sessions.Recover(h.ctx); err != nil {
@@ -93,20 +93,16 @@ func Visit(ctx context.Context, home places.Home) (*House, error) {
 	}
 	h := &House{Home: home, lock: flock.New(home.Lock(), flock.SetPermissions(0o600))}
 	h.ctx, h.stop = context.WithCancelCause(ctx)
-	if _, err := h.openServices(Server); err != nil {
+	if _, err := h.openServices(Server, "gatehouse"); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
 }
 
-func (h *House) openServices(mode Mode) (desks Desks, err error) {
+func (h *House) openServices(mode Mode, person string) (desks Desks, err error) {
 	h.Journal, err = journal.Open(h.ctx, h.Home.Store(), journal.Options{Masker: redact.New(redact.FromEnviron(os.Environ())), Lock: h.lock})
 	if err != nil {
 		return desks, err
-	}
-	person := "gatehouse"
-	if h.Roster != nil { // a visit has no person, and looking one up takes time
-		person = reviewer()
 	}
 	h.Env = Environment(h.Home)
 	if h.Settings, desks.Settings, err = settings.Open(h.ctx, h.Journal, h.Home, person); err != nil {

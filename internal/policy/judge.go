@@ -40,6 +40,9 @@ type Ruling struct {
 // Usage says how often the named rule has allowed something since a moment.
 type Usage func(rule string, since time.Time) (int, error)
 
+// Unlimited is the Usage under which every limit has room.
+func Unlimited(string, time.Time) (int, error) { return 0, nil }
+
 // Rules is a set of rules. Their order only chooses which of several equally
 // strict ones is named.
 type Rules []Rule

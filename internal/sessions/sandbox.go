@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"slices"
-	"time"
 
 	"github.com/gatehouse/gatehouse/internal/policy"
 	"github.com/gatehouse/gatehouse/internal/toolcall"
@@ -22,7 +21,7 @@ func (h *hearing) answersPrompt(ruling policy.Ruling) bool {
 	}
 	named := Unconfining(h.terms.Rules)
 	// Judge has counted this use already, so no limit is looked at again.
-	again, err := named.Judge(h.action, func(string, time.Time) (int, error) { return 0, nil })
+	again, err := named.Judge(h.action, policy.Unlimited)
 	return err == nil && again.Verdict == policy.Allow && slices.ContainsFunc(again.Used, func(r policy.Rule) bool {
 		return !r.BuiltIn && (r.Limit.Count == 0 || slices.ContainsFunc(own, r.Same))
 	})

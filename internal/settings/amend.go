@@ -70,7 +70,7 @@ func (d *Desk) amend(ctx context.Context, summary string, edit func(string) (str
 // rewrite replaces a file's text, unless it is no longer the text that was edited.
 // It keeps the file's byte-order mark, line ends, mode and any link to it.
 func rewrite(path, was, text string) error {
-	if now, err := config.ReadText(path); now != was || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
+	if now, err := config.ReadText(path); now != was || err != nil {
 		return errors.Join(ErrStale, err)
 	}
 	mode := fs.FileMode(0o600)

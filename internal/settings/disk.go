@@ -3,8 +3,6 @@ package settings
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -52,7 +50,7 @@ func (s *Settings) refresh(ctx context.Context) error {
 		if looked || (r.info != nil && time.Since(r.info.ModTime()).Abs() < quiet) {
 			r.info = settle(s.Path(name), r.info)
 		}
-		if r.text, r.fault = config.ReadText(s.Path(name)); r.fault == nil || errors.Is(r.fault, fs.ErrNotExist) {
+		if r.text, r.fault = config.ReadText(s.Path(name)); r.fault == nil {
 			r.fault = s.check(name, r.text)
 		}
 		changed = append(changed, r)
