@@ -13,6 +13,9 @@ func (m *model) keys(k tea.KeyMsg) tea.Cmd {
 	if k.Type != tea.KeyRunes || k.Paste || len(k.Runes) == 1 {
 		return m.key(k)
 	}
+	if lateReply.MatchString(string(k.Runes)) {
+		return nil
+	}
 	var cmds []tea.Cmd
 	for i, r := range k.Runes {
 		one := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}

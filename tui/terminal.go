@@ -39,6 +39,8 @@ func (t Terminal) theme() *look.Theme {
 var (
 	backgroundReply = regexp.MustCompile(`\]11;(rgba?:[0-9a-fA-F/]+)`)
 	attributesReply = regexp.MustCompile(`\[\?[0-9;]*c`)
+	// lateReply is how Bubble Tea reads a backgroundReply that came after ground gave up: as typed text.
+	lateReply = regexp.MustCompile(`^\]?11;rgba?:[0-9a-fA-F/]+$`)
 )
 
 // ground asks the terminal for its background. termenv can too, but never asks

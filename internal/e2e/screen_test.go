@@ -197,3 +197,14 @@ func TestRunsThatWereLeftAtTheTopOpenAtTheNewest(t *testing.T) {
 	c.Press("2")
 	c.Sees("errand-40", "1 of 41")
 }
+
+func TestALateAnswerFromTheTerminalIsNotTyped(t *testing.T) {
+	t.Parallel()
+	c := rig.New(t).Console(80, 24)
+	for _, answer := range []string{"\x1b]11;rgb:1616/1919/2020\a", "\x1b]11;rgb:fafa/dada/aaaa\x1b\\", "]11;rgba:1616/1919/2020/ffff\a"} {
+		c.Press(answer + "\x1b[?62;1;6;22c2")
+		c.Sees("No runs yet")
+		c.Press("1")
+		c.Sees("Nothing is waiting")
+	}
+}
