@@ -65,7 +65,10 @@ func ask(ctx context.Context, cmd *cobra.Command, c *client.Client, r client.Req
 	}
 	if c.Key == "" { // a bot's run has an end of its own
 		defer func() {
-			ending := map[bool]string{true: "task.completed", false: "task.cancelled"}[err == nil]
+			ending := "task.completed"
+			if err != nil {
+				ending = "task.cancelled"
+			}
 			_, _ = c.Log(lasting, task, client.TaskEvent{Type: ending}) // it only tidies the list of runs
 		}()
 	}

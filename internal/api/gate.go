@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/gatehouse/gatehouse/client"
@@ -83,6 +84,8 @@ func (a *API) SendRevision(ctx context.Context, c *Call, in RevisionArguments) (
 	return a.deliver(ctx, c, r, err)
 }
 
+var revisionSchema = sync.OnceValue(SchemaOf[RevisionArguments])
+
 // TaskEvent is LogEvent for the route, on which a revision is an event too.
 func (a *API) TaskEvent(ctx context.Context, c *Call, in EventArguments) (any, error) {
 	if in.Type != client.RevisionEvent {
@@ -92,7 +95,7 @@ func (a *API) TaskEvent(ctx context.Context, c *Call, in EventArguments) (any, e
 	if err == nil && in.Summary != "" {
 		whole, err = whole.With("event_summary", in.Summary)
 	}
-	revision, fault := Decode[RevisionArguments]([]byte(whole.String()), SchemaOf[RevisionArguments]())
+	revision, fault := Decode[RevisionArguments]([]byte(whole.String()), revisionSchema())
 	if err = cmp.Or(c.May(caller.Gate), err, fault); err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (a *Apps) openWait(ctx context.Context, run runs.Run, acc Account, had cred
 		title := "Connect " + acc.Title
 		_, err := tx.Append(journal.Record{Kind: KindWanted, Actor: run.Caller.Name(), Run: string(run.ID), Thread: w.id, Summary: title, Data: note{App: w.name, Owner: string(w.owner)}})
 		return cmp.Or(err, tx.Exec("INSERT INTO connection_waits ("+waitColumns+") VALUES (?, ?, ?, ?, ?)", w.id, w.run, w.principal, w.name, w.owner),
-			runs.OpenWait(ctx, tx, runs.Wait{ID: w.id, Kind: runs.ForConnection, Run: w.run, Principal: w.principal, Title: title}))
+			runs.OpenWait(tx, runs.Wait{ID: w.id, Kind: runs.ForConnection, Run: w.run, Principal: w.principal, Title: title}))
 	})
 	return w, err
 }

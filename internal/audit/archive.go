@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 // An archive is the JSON Lines export of a stretch of the journal, compressed. The
@@ -57,11 +58,7 @@ func Archive(ctx context.Context, r *journal.Reader, dir string, upTo int64) (pa
 	if err := os.Rename(f.Name(), path); err != nil {
 		return "", nil, err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return "", nil, err
-	}
-	return path, chain, errors.Join(folder.Sync(), folder.Close())
+	return path, chain, places.SyncFolder(dir)
 }
 
 func readArchive(path string) Entries {

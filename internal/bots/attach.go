@@ -41,7 +41,7 @@ func (b *Bots) RequestFiles(ctx context.Context, c caller.Caller, bot config.Bot
 		if task.Conversation == "" {
 			return nil
 		}
-		_, err := converse(ctx, tx, c, bot, strings.ToUpper(strings.TrimSpace(task.Conversation)))
+		_, err := converse(ctx, tx, c, bot, journal.TidyID(task.Conversation))
 		return err
 	})
 }

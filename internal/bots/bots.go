@@ -95,15 +95,13 @@ func (b *Bots) Published(ctx context.Context, c caller.Caller, project string) (
 	state, err := b.Settings.Whole(ctx)
 	project = strings.ToLower(strings.TrimSpace(project))
 	visible := slices.DeleteFunc(slices.Clone(state.Bots), func(bot config.Bot) bool {
-		return !bot.Published || !sees(c, bot.Project) || (project != "" && bot.Project != project)
+		return !bot.Published || !c.Sees(bot.Project) || (project != "" && bot.Project != project)
 	})
 	if err == nil && len(visible) == 0 && project != "" && project != config.DefaultProject && project != c.BotProject {
 		err = fault.Unknown.Errorf("unknown projectRef %.80q: STACKLINK_LIST_PROJECTS lists them", project)
 	}
 	return visible, err
 }
-
-func sees(c caller.Caller, project string) bool { return c.BotProject == "" || c.BotProject == project }
 
 // Find returns a published bot by its id or, failing that, by its name.
 func (b *Bots) Find(ctx context.Context, c caller.Caller, project, id string) (config.Bot, error) {

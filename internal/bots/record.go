@@ -88,7 +88,7 @@ func (b *Bots) Get(ctx context.Context, c caller.Caller, id string) (View, error
 		return View{}, err
 	}
 	if !found {
-		run.ID = runs.ID(strings.ToUpper(strings.TrimSpace(id)))
+		run.ID = runs.ID(journal.TidyID(id))
 	}
 	owner, err := OwnerOf(ctx, b.Journal, run.ID)
 	if err != nil || !owner.Shows(c) {
@@ -121,7 +121,7 @@ var readScopes = map[runs.Kind]caller.Scopes{
 
 // Shows reports whether a caller may know of the run.
 func (o Owner) Shows(c caller.Caller) bool {
-	return o.principal == c.Principal && c.Scopes&readScopes[o.kind] != 0 && (o.kind != runs.KindOfBot || sees(c, o.project))
+	return o.principal == c.Principal && c.Scopes&readScopes[o.kind] != 0 && (o.kind != runs.KindOfBot || c.Sees(o.project))
 }
 
 // Await returns a run once it is over, or timeout has passed, or there is news: it

@@ -39,7 +39,7 @@ func (b *Bots) Start(ctx context.Context, c caller.Caller, bot config.Bot, o Ord
 			return "", err
 		}
 	}
-	o.Conversation = strings.ToUpper(strings.TrimSpace(o.Conversation))
+	o.Conversation = journal.TidyID(o.Conversation)
 	o.Files = files.Tidy(o.Files)
 	var id runs.ID
 	var j *job

@@ -22,16 +22,13 @@ import (
 	"github.com/gatehouse/gatehouse/internal/runs"
 )
 
-// envWorkflow is the one that a caller's own variables describe.
-const envWorkflow = "stack_ai_workflow"
-
 // Workflows returns those of a configuration, and that of a caller's variables.
 func Workflows(c config.Config, env caller.Env) []config.Workflow {
 	if env[caller.StackAIOrg]+env[caller.StackAIProject] == "" {
 		return c.Workflows
 	}
 	return append(slices.Clip(c.Workflows), config.Workflow{
-		Name: envWorkflow, Description: "Run the user's Stack AI workflow on some text, and get its outputs.",
+		Name: config.EnvWorkflow, Description: "Run the user's Stack AI workflow on some text, and get its outputs.",
 		OrgID: env[caller.StackAIOrg], ProjectID: env[caller.StackAIProject], URL: env[caller.StackAIAPI],
 	}.WithDefaults())
 }
@@ -47,7 +44,7 @@ func (b *Bots) StartWorkflow(ctx context.Context, c caller.Caller, env caller.En
 		return Errand{}, fault.Unknown.Errorf("there is no tool or workflow %.80q. A new one in config.toml counts once that change is approved in the console", name)
 	}
 	for _, variable := range []string{caller.StackAIOrg, caller.StackAIProject, caller.StackAIKey} {
-		if w.Name == envWorkflow && env[variable] == "" {
+		if w.Name == config.EnvWorkflow && env[variable] == "" {
 			return Errand{}, fmt.Errorf("%s is not set: add it to the env of gatehouse in your host's MCP settings", variable)
 		}
 	}

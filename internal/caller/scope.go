@@ -65,3 +65,6 @@ func (c Caller) MayOutsideRun(oneOf Scopes) error {
 	}
 	return c.May(oneOf)
 }
+
+// Sees reports whether the caller may know of a project's bots, with their runs and files.
+func (c Caller) Sees(project string) bool { return c.BotProject == "" || c.BotProject == project }

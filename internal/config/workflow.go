@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// EnvWorkflow names the workflow that a caller's own variables describe.
+const EnvWorkflow = "stack_ai_workflow"
+
 // Workflow is a Stack AI workflow that is offered as a tool: one [[workflow]] of config.toml.
 type Workflow struct {
 	Name        string `toml:"name"`
@@ -69,13 +72,13 @@ func IsToolName(name string) bool {
 // isBuiltInTool reports whether a name is, or may become, that of a tool of gatehouse's own.
 func isBuiltInTool(name string) bool {
 	family, _, hasFamily := strings.Cut(strings.ToLower(name), "_")
-	return strings.EqualFold(name, "stack_ai_workflow") ||
+	return strings.EqualFold(name, EnvWorkflow) ||
 		hasFamily && slices.Contains([]string{"stacksona", "stackstart", "stacklink", "gatehouse"}, family)
 }
 
 // MayNameWorkflow reports whether a tool of this name could be a workflow.
 func MayNameWorkflow(name string) bool {
-	return IsToolName(name) && (name == "stack_ai_workflow" || !isBuiltInTool(name))
+	return IsToolName(name) && (name == EnvWorkflow || !isBuiltInTool(name))
 }
 
 // fault returns the path, within the workflow's table, of the first thing that is wrong.

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -124,7 +123,7 @@ type owner struct {
 }
 
 func (o owner) shows(c caller.Caller) bool {
-	return o.principal == c.Principal && (c.BotProject == "" || c.BotProject == o.project)
+	return o.principal == c.Principal && c.Sees(o.project)
 }
 
 const fileColumns = "id, name, media_type, size, sha256, state, principal, folder, project, request_id, handoff_id, chooser, promise, refusal"
@@ -170,7 +169,7 @@ func filesWhere(ctx context.Context, q journal.Querier, condition string, args .
 }
 
 func load(ctx context.Context, q journal.Querier, id string) (File, error) {
-	found, err := filesWhere(ctx, q, "id = ?", strings.ToUpper(strings.TrimSpace(id)))
+	found, err := filesWhere(ctx, q, "id = ?", journal.TidyID(id))
 	if len(found) == 0 {
 		return File{}, cmp.Or(err, unknownFile(id))
 	}

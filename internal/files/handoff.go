@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/caller"
@@ -132,7 +131,7 @@ func (f *Files) Request(ctx context.Context, c caller.Caller, bot config.Bot, re
 		return h, false, err
 	}
 	err = f.Journal.Write(func(tx *journal.Tx) error {
-		task = Task{tx.Mask(task.Message), tx.Mask(task.Name), strings.ToUpper(strings.TrimSpace(task.Conversation))}
+		task = Task{tx.Mask(task.Message), tx.Mask(task.Name), journal.TidyID(task.Conversation)}
 		switch h, err = f.requested(ctx, tx, c, request); {
 		case err == nil && (h.Bot != bot.ID || h.Task != task):
 			return fault.Conflict.Errorf("requestId %.80q is an earlier file_request with another bot or task: a new one takes a new requestId", h.Request)
@@ -159,7 +158,7 @@ func (h *HandOff) open(ctx context.Context, tx *journal.Tx) (err error) {
 		Task string `json:"task,omitempty"`
 	}{h.Bot, tx.Excerpt(h.Task.Message)}})
 	// The wait has no ExpiresAt, which would make the gate take it for one of its own.
-	return cmp.Or(err, runs.OpenWait(ctx, tx, runs.Wait{ID: h.ID, Kind: runs.ForFiles, Principal: h.principal, Title: h.Title()}),
+	return cmp.Or(err, runs.OpenWait(tx, runs.Wait{ID: h.ID, Kind: runs.ForFiles, Principal: h.principal, Title: h.Title()}),
 		tx.Exec("INSERT INTO handoffs ("+handOffColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?, ?)", h.ID, h.Request, h.Bot, h.BotName, h.Agent,
 			h.Task.Message, h.Task.Name, h.Task.Conversation, h.Status, h.Expires, h.principal, h.folder, h.project))
 }

@@ -11,10 +11,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
 
 	"github.com/gatehouse/gatehouse/internal/fault"
 	"github.com/gatehouse/gatehouse/internal/journal"
+	"github.com/gatehouse/gatehouse/internal/places"
 )
 
 // Receive takes the bytes of a file that Begin announced. If they do not pass, others
@@ -80,7 +80,7 @@ func (f *Files) write(ctx context.Context, file File, body io.Reader) (d Descrip
 	if d.MediaType, err = identify(ctx, out, d); err != nil {
 		return d, err
 	}
-	if err := cmp.Or(out.Sync(), syncFolder(f.Dir)); err != nil {
+	if err := cmp.Or(out.Sync(), places.SyncFolder(f.Dir)); err != nil {
 		return d, fmt.Errorf("store %s: %w", d.Name, err)
 	}
 	return d, nil
@@ -105,16 +105,4 @@ func pour(to io.Writer, body io.Reader, said Description) (string, error) {
 		return "", fmt.Errorf("%s was said to have the SHA-256 %s, but what came has %s: send the original bytes", said.Name, said.SHA256, digest)
 	}
 	return digest, nil
-}
-
-// syncFolder makes a new file's name as durable as its bytes. Windows has no such step.
-func syncFolder(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

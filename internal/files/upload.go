@@ -110,7 +110,7 @@ func (f *Files) Finalize(ctx context.Context, c caller.Caller, id string) (file 
 func Tidy(ids []string) (tidy []string) {
 	for _, id := range ids {
 		// One over the limit is enough to be refused.
-		if id = strings.ToUpper(strings.TrimSpace(id)); !slices.Contains(tidy, id) && len(tidy) <= MaxFiles {
+		if id = journal.TidyID(id); !slices.Contains(tidy, id) && len(tidy) <= MaxFiles {
 			tidy = append(tidy, id)
 		}
 	}

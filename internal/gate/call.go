@@ -70,7 +70,7 @@ func (g *Gate) Hold(ctx context.Context, tx *journal.Tx, h Holding) (Request, er
 	if h.Kind == OfAction {
 		wait = runs.ForAction
 	}
-	return r, g.putToPerson(ctx, tx, r, wait, h.Ruling.Risk)
+	return r, g.putToPerson(tx, r, wait, h.Ruling.Risk)
 }
 
 // Release ends a request without a verdict, if it is still open, and

@@ -78,7 +78,7 @@ func (g *Gate) open(ctx context.Context, tx *journal.Tx, o offer, repeatOf Threa
 	if ruling.Verdict == policy.Allow || ruling.Verdict == policy.Deny {
 		return g.conclude(tx, r, byRule(ruling))
 	}
-	return r, g.putToPerson(ctx, tx, r, runs.ForRequest, ruling.Risk)
+	return r, g.putToPerson(tx, r, runs.ForRequest, ruling.Risk)
 }
 
 // insert completes and stores a new request, of which r gives the kind, the run
@@ -100,11 +100,11 @@ func (g *Gate) insert(ctx context.Context, tx *journal.Tx, r Request, o offer, r
 	return r, g.recordRevision(tx, KindOpened, r, o, ruling)
 }
 
-func (g *Gate) putToPerson(ctx context.Context, tx *journal.Tx, r Request, kind runs.WaitKind, risk policy.Risk) error {
+func (g *Gate) putToPerson(tx *journal.Tx, r Request, kind runs.WaitKind, risk policy.Risk) error {
 	if r.ExpiresAt.Sub(tx.Now.Time) <= lookEvery {
 		tx.OnCommit(g.lookSoon)
 	}
-	return runs.OpenWait(ctx, tx, runs.Wait{
+	return runs.OpenWait(tx, runs.Wait{
 		ID: string(r.Thread), Kind: kind, Run: r.Run, Principal: r.Principal, Title: r.Title, Risk: risk, ExpiresAt: r.ExpiresAt,
 	})
 }

@@ -246,7 +246,7 @@ func TestTheLimitOnOpenWaitsRefusesCleanly(t *testing.T) {
 	first := w.ask(`{"amount":400}`)
 	w.must(w.journal.Write(func(tx *journal.Tx) (err error) {
 		for i := 1; i < runs.MaxWaits && err == nil; i++ {
-			err = runs.OpenWait(t.Context(), tx, runs.Wait{ID: fmt.Sprint(i), Principal: agent.Principal})
+			err = runs.OpenWait(tx, runs.Wait{ID: fmt.Sprint(i), Principal: agent.Principal})
 		}
 		return err
 	}))

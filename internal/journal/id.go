@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 )
 
 // NewID returns a random id such as THR-4F2A9C1B for which the query taken
@@ -16,6 +17,9 @@ func (tx *Tx) NewID(ctx context.Context, prefix, taken string) (string, error) {
 		}
 	}
 }
+
+// TidyID returns an id, as a caller may have typed it, in the form that NewID gives.
+func TidyID(text string) string { return strings.ToUpper(strings.TrimSpace(text)) }
 
 // ids makes random numbers. Those of one commit begin alike, so that they fall on the
 // same few pages of each index: to write a page costs far more than to add a row to it.

@@ -63,7 +63,7 @@ func (w *Wait) Columns() []any {
 }
 
 // OpenWait adds a wait, unless its principal has MaxWaits already.
-func OpenWait(_ context.Context, tx *journal.Tx, w Wait) error {
+func OpenWait(tx *journal.Tx, w Wait) error {
 	counted, err := tx.Change(`INSERT INTO wait_counts VALUES (?, 1)
 		ON CONFLICT (principal) DO UPDATE SET open = wait_counts.open + 1 WHERE wait_counts.open < ?`, w.Principal, MaxWaits)
 	if err != nil {

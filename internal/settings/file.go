@@ -133,7 +133,7 @@ func (f *File) propose(ctx context.Context, tx *journal.Tx) (err error) {
 	if f.Change != "" {
 		err = runs.ReviseWait(tx, f.Change, "", f.title(), risk)
 	} else if f.Change, err = tx.NewID(ctx, "SET", "SELECT 1 FROM journal WHERE thread_id <> '' AND thread_id = ?"); err == nil {
-		err = runs.OpenWait(ctx, tx, runs.Wait{ID: f.Change, Kind: runs.ForSettings, Principal: system, Title: f.title(), Risk: risk})
+		err = runs.OpenWait(tx, runs.Wait{ID: f.Change, Kind: runs.ForSettings, Principal: system, Title: f.title(), Risk: risk})
 	}
 	if err != nil {
 		return err

@@ -41,7 +41,10 @@ func (r row) lines(w, clock int, now time.Time, ofRun bool) []look.Line {
 	text := strings.ReplaceAll(audit.Summary(r.Kind, r.Summary), "\t", "    ")
 	switch {
 	case ofRun && audit.Streamed(r.Kind):
-		role := map[bool]look.Role{true: look.Plain, false: look.Dim}[r.Kind == bots.KindOutput]
+		role := look.Dim
+		if r.Kind == bots.KindOutput {
+			role = look.Plain
+		}
 		lines := role.Text(text).Wrap(w - at.Width() - 2)
 		for i, line := range lines {
 			lines[i], at = look.Join(at, look.Border.Text("│ "), line).Fit(w), look.Space(at.Width())
