@@ -4,8 +4,10 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
+	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -53,7 +55,7 @@ func Run(ctx context.Context, h *house.House, desks house.Desks, t Terminal, o O
 	// Not tea.WithContext, which closes the input while it is still being read.
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, syscall.EIO) { // a closed terminal can fail a read before its hang-up ends ctx
 		return nil
 	}
 	return err

@@ -52,3 +52,10 @@ func untilStopped(cmd *cobra.Command, others ...os.Signal) (context.Context, con
 	}
 	return signal.NotifyContext(cmd.Context(), append(others, syscall.SIGTERM)...)
 }
+
+// terminalClosed reports whether err comes from printing to a terminal that was closed. That is
+// no reason to stop: the hang-up signal is, which may come later or be ignored.
+func terminalClosed(err error) bool {
+	out, statErr := os.Stdout.Stat()
+	return errors.Is(err, syscall.EIO) && statErr == nil && out.Mode()&os.ModeCharDevice != 0
+}

@@ -86,7 +86,7 @@ func serve(cmd *cobra.Command, h *house.House, asJSON bool) error {
 		case fault := <-h.Faults:
 			cmd.PrintErrln("gatehouse:", visible.Line(fault.Error()))
 		case err := <-failed:
-			if ctx.Err() == nil {
+			if ctx.Err() == nil && !terminalClosed(err) {
 				return err
 			}
 		case <-ctx.Done():

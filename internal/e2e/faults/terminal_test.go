@@ -2,6 +2,7 @@ package faults
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/e2e/rig"
+	"github.com/gatehouse/gatehouse/internal/terminal"
 )
 
 const forcePush = "git push --force"
@@ -49,10 +51,29 @@ func TestAClosedTerminalEndsAServerAndTakesAScriptsCardAway(t *testing.T) {
 	if script.HangUp(); script.Ends() == nil {
 		t.Error("ask succeeded")
 	}
-	server.Sees("withdrawn") // or its printing could fail before it hears of the hang-up
+	server.Sees("withdrawn")
 	server.HangUp()
 	r.Must(server.Ends())
 	r.Contains(r.Serve().Said, "0 open waits")
+}
+
+func TestAServerThatIgnoresAHangUpOutlastsItsTerminal(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	cmd := exec.Command("sh", append([]string{"-c", `trap '' HUP; exec "$@"`, "sh"}, r.Command("serve").Args...)...)
+	cmd.Dir, cmd.Env = r.Project, r.Env
+	server, err := terminal.Start(cmd, wide)
+	r.Must(err)
+	t.Cleanup(server.Kill)
+	r.Eventually("the server's start", func() bool { return strings.Contains(server.Screen(), "Serving") })
+	a := r.Agent(rig.Modern)
+
+	server.HangUp()
+	thread := a.Call("request_decision", refund).Get("thread_id").Str // which it cannot print
+	r.Contains(r.Run("status", "--json"), `"open":"serve"`)
+	is(r, a.Call("get_decision", `{"thread_id":%q}`, thread).Get("status").Str, "pending_review")
+	r.Must(syscall.Kill(server.Pid(), syscall.SIGTERM))
+	r.Must(server.Wait(t.Context()))
 }
 
 // editing returns a console in which an editor has taken the terminal as a real one does. The
