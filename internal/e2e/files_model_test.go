@@ -30,14 +30,14 @@ func TestAModelReadsPagesTextAndImagesAlsoInLaterTurns(t *testing.T) {
 	r.Serve()
 	r.Place("report.pdf", sample.PDF("Sales rose", "Costs fell"))
 	r.Place("chart.png", sample.PNG())
-	r.Place("old.csv", []byte("caf\xe9,"+secret))
+	r.Place("sheet.csv", []byte("\ufeffcafé,"+secret))
 	r.Place("wide.txt", []byte("\xff\xfeh\x00i\x00"))
-	first := gjson.Parse(r.Run("run", "reader", "Summarise", "--json", "-a", "report.pdf", "-a", "chart.png", "-a", "old.csv", "-a", "wide.txt"))
+	first := gjson.Parse(r.Run("run", "reader", "Summarise", "--json", "-a", "report.pdf", "-a", "chart.png", "-a", "sheet.csv", "-a", "wide.txt"))
 	contains(t, r.Run("tail", first.Get("runId").Str), "Preparing report.pdf", "Read report.pdf: about", "Attached chart.png as an image")
 	reply := func() { r.Run("run", "reader", "And page two?", "-c", first.Get("conversationId").Str) }
 	reply()
 	for _, request := range chat.Requests() {
-		contains(t, request.Messages[0].Text, "Summarise", `<file name="report.pdf"`, "[Page 1]\nSales rose\n\n[Page 2]\nCosts fell", "café,", "\nhi\n")
+		contains(t, request.Messages[0].Text, "Summarise", `<file name="report.pdf"`, "[Page 1]\nSales rose\n\n[Page 2]\nCosts fell", "\ncafé,", "\nhi\n")
 		has(t, gjson.Parse(request.Body), "messages.0.content.1.image_url.url", "data:image/png;base64,"+base64.StdEncoding.EncodeToString(sample.PNG()))
 		if strings.Contains(request.Body, secret) {
 			t.Error("the model was given a secret")
@@ -71,6 +71,7 @@ func TestAModelBotSaysWhyItCannotReadAFile(t *testing.T) {
 		want    string
 	}{
 		"a.zip":      {[]byte("PK\x03\x04\x00\x00"), "cannot read a.zip, which is application/zip"},
+		"latin.csv":  {[]byte("caf\xe9,1"), "latin.csv cannot be read: it is not UTF-8 text"},
 		"scan.pdf":   {sample.DrawnPDF("0 0 9 9 re f"), "probably a scan"},
 		"broken.pdf": {sample.PDF("One")[:200], "broken.pdf cannot be read: it is damaged"},
 		"long.txt":   {[]byte(strings.Repeat("word ", 4000)), "passes the bot's 4,000 context_tokens"},

@@ -184,15 +184,6 @@ func TestTheRealTypeIsKeptOrTheFileRefused(t *testing.T) {
 	w.onDisk(18)
 }
 
-func TestOneBadByteDoesNotGarbleAText(t *testing.T) {
-	w := newWorld(t)
-	file, err := w.upload("cut.log", "", []byte("Zoë in Köln \xe5\xa0"))
-	w.must(err)
-	if text, err := w.Text(t.Context(), file.ID, file.MediaType); !strings.HasPrefix(text, "Zoë") {
-		t.Errorf("got %q (%v)", text, err)
-	}
-}
-
 func TestNamesAreHarmlessAndOtherwiseUnchanged(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]string{

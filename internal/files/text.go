@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/files/examine"
 )
@@ -26,10 +24,10 @@ func (f *Files) Text(ctx context.Context, id, mediaType string) (string, error) 
 	defer original.Close()
 	if mediaType != examine.PDF {
 		data, err := io.ReadAll(config.Decoded(original))
-		if err != nil {
-			return "", err
+		if err == nil && !utf8.Valid(data) {
+			return "", errors.New("it is not UTF-8 text: save it as UTF-8 (in a spreadsheet, as CSV UTF-8)")
 		}
-		return asUTF8(string(data))
+		return string(data), err
 	}
 	pages, err := examine.Pages(ctx, original)
 	if err != nil {
@@ -43,20 +41,4 @@ func (f *Files) Text(ctx context.Context, id, mediaType string) (string, error) 
 		fmt.Fprintf(&text, "[Page %d]\n%s\n\n", i+1, page)
 	}
 	return text.String(), nil
-}
-
-// asUTF8 takes text for UTF-8 if most of its bytes outside ASCII are, as in a log that was cut within a letter.
-func asUTF8(text string) (string, error) {
-	balance := 0
-	for _, r := range text {
-		if r == utf8.RuneError {
-			balance--
-		} else if r >= utf8.RuneSelf {
-			balance += utf8.RuneLen(r)
-		}
-	}
-	if balance > 0 || utf8.ValidString(text) {
-		return strings.ToValidUTF8(text, string(utf8.RuneError)), nil
-	}
-	return charmap.Windows1252.NewDecoder().String(text) // what spreadsheets export
 }
