@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,9 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// The heap is so small that, under load, the collector would run every few dozen calls. It counts this
+		// ballast, which is never written to and so takes no memory itself.
+		defer runtime.KeepAlive(make([]byte, 12<<20))
 		ctx, stop := untilStopped(cmd, os.Interrupt)
 		defer stop()
 		var first []func(house.Desks) error

@@ -48,8 +48,13 @@ func raiseRisk(ctx context.Context, tx *journal.Tx, r Request, o offer) error {
 	return cmp.Or(err, runs.SetRisk(tx, wait.ID, o.Risk))
 }
 
-func newestWith(ctx context.Context, q journal.Querier, digest Digest) (Request, bool, error) {
-	return journal.First[Request](ctx, q, "SELECT "+requestColumns+" FROM requests WHERE digest = ? ORDER BY opened_at DESC LIMIT 1", digest)
+// newestWith asks for one column first: there is seldom a row, and the driver's work grows with the columns all the same.
+func newestWith(ctx context.Context, q journal.Querier, digest Digest) (r Request, found bool, err error) {
+	id, err := journal.Value[ThreadID](ctx, q, "SELECT id FROM requests WHERE digest = ? ORDER BY opened_at DESC LIMIT 1", digest)
+	if id != "" {
+		r, err = Load(ctx, q, id)
+	}
+	return r, id != "", err
 }
 
 func (g *Gate) joinable(r Request, now journal.Time) bool {

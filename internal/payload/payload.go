@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -149,9 +150,27 @@ func rewrite(doc []byte, replace func(jsontext.Token) jsontext.Value) (jsontext.
 	})
 }
 
+// copier is kept for the next document, as it is several times the size of a usual one.
+type copier struct {
+	dec     jsontext.Decoder
+	enc     jsontext.Encoder
+	in, out bytes.Buffer
+}
+
+var copiers = sync.Pool{New: func() any { return new(copier) }}
+
+func (c *copier) reset(doc, room []byte) {
+	c.in, c.out = *bytes.NewBuffer(doc), *bytes.NewBuffer(room)
+	c.dec.Reset(&c.in)
+	c.enc.Reset(&c.out)
+}
+
 func copyTokens(doc []byte, write func(*jsontext.Encoder, jsontext.Token) error) ([]byte, error) {
-	out := bytes.NewBuffer(make([]byte, 0, len(doc)+1))
-	dec, enc := jsontext.NewDecoder(bytes.NewBuffer(doc)), jsontext.NewEncoder(out)
+	c := copiers.Get().(*copier)
+	defer copiers.Put(c)
+	defer c.reset(nil, nil)
+	c.reset(doc, make([]byte, 0, len(doc)+1))
+	dec, enc, out := &c.dec, &c.enc, &c.out
 	for more := true; more; more = dec.StackDepth() > 0 {
 		t, err := dec.ReadToken()
 		if err == nil {
