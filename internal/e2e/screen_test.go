@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -84,12 +85,9 @@ func TestEveryPaneFillsEverySizeExactly(t *testing.T) {
 			c.Press(pane[0])
 			c.Until(fmt.Sprint("pane ", pane[0], " at ", size), func(screen string) bool {
 				rows := strings.Split(strings.TrimRight(screen, "\n"), "\n")
-				for _, row := range rows[1 : len(rows)-1] {
-					if ansi.StringWidth(row) != size[0] {
-						return false
-					}
-				}
-				return len(rows) == size[1] && strings.Contains(screen, pane[1]) && strings.HasPrefix(rows[size[1]-2], "╰")
+				misfit := func(row string) bool { return ansi.StringWidth(row) != size[0] }
+				return len(rows) == size[1] && !slices.ContainsFunc(rows[1:size[1]-1], misfit) &&
+					strings.Contains(screen, pane[1]) && strings.HasPrefix(rows[size[1]-2], "╰")
 			})
 		}
 		c.Press("?")
@@ -148,9 +146,10 @@ func TestAuditSearchLeadsToAThreadsWholeHistory(t *testing.T) {
 	a.Call("send_revision", "%s", revision(thread, "rev-001", 250))
 	ask(a, refund(77, ""))
 	c.Press("5")
-	c.Sees("Refund $77")
+	c.Sees("Journal", "◆ revised", "◆ asked Refund $77") // and not the Inbox, which has that title too
 	c.Press("/crack\r")
 	c.Loses("Refund $77")
+	c.Loses("◆ revised")
 	c.Press("\r")
 	c.Sees(thread, "◆ asked", "◆ revised", "+ amount 250")
 }
