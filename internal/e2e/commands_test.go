@@ -35,7 +35,7 @@ func TestAuditVerifyAndExport(t *testing.T) {
 	_, err = db.Exec("DELETE FROM journal WHERE seq = 3")
 	r.Must(err)
 	r.Fails("the end was cut off", "audit", "verify", "--head", head)
-	_, err = db.Exec("UPDATE journal SET data = replace(data, '400', '40')")
+	_, err = db.Exec(`UPDATE journal SET data = replace(data, '"amount":400', '"amount":40')`)
 	r.Must(err)
 	r.Fails("broken at entry 2: its content was changed", "audit", "verify")
 }
