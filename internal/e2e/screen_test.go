@@ -131,7 +131,7 @@ func TestARunsTailFollowsPausesSearchesAndLoadsOlderEvents(t *testing.T) {
 	c.Press("G")
 	c.Sees("following", "number 304.")
 
-	c.Press("/277\r")
+	c.Press("/number.277\r") // as a phrase: the run's random id may begin with 277
 	c.Loses("number 304.")
 	c.Sees("number 277.")
 	c.Press("\r")
