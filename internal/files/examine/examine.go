@@ -95,20 +95,22 @@ func Serve(mediaType string) error {
 }
 
 // await keeps the limits from within, so that they hold on every system and without the first process.
-func await(done <-chan findings) findings {
-	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	for late, tick := time.After(mostTime), time.Tick(10*time.Millisecond); ; {
+func await(done <-chan findings) (f findings) {
+	// All that was ever taken from the system, so that a peak between two looks counts too.
+	used := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+	for over, late, tick := false, time.After(mostTime), time.Tick(10*time.Millisecond); !over; {
 		select {
-		case f := <-done:
-			return f
+		case f = <-done:
+			over = true
 		case <-late:
 			return findings{Fault: fmt.Sprintf("reading it took over %.0f seconds", mostTime.Seconds())}
 		case <-tick:
-			if metrics.Read(used); used[0].Value.Uint64() > mostMemory {
-				return findings{Fault: fmt.Sprintf("reading it took over %d MiB of memory", mostMemory>>20)}
-			}
+		}
+		if metrics.Read(used); used[0].Value.Uint64() > mostMemory {
+			return findings{Fault: fmt.Sprintf("reading it took over %d MiB of memory", mostMemory>>20)}
 		}
 	}
+	return f
 }
 
 func look(file *os.File, mediaType string) (f findings) {
